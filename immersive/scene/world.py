@@ -8,6 +8,7 @@ from immersive.geometry.vectors import Vec3, VectorLike
 from immersive.scene.catalogue import load_catalogues
 from immersive.scene.footing import Footing
 from immersive.scene.lighting import Lighting, lighting_from
+from immersive.scene.loose_soil import LooseSoil
 from immersive.scene.materials import material_named
 from immersive.scene.models import model_named
 from immersive.scene.scene import Scene
@@ -48,6 +49,7 @@ class World:
         self.title = scene.title or stack.dems[0].name
         self.rocks = RockField(self.surface, scene.rocks, listed.rocks)
         self.footing = Footing(self.rocks)
+        self.loose_soil: LooseSoil | None = None
         self._lit: tuple[object, Lighting] | None = None
 
     def close(self) -> None:
