@@ -4,6 +4,7 @@ from typing import Literal
 
 import msgspec
 
+from immersive.scene.dig_spec import DigMode, DigSpec, LinkSpec
 from immersive.scene.exposure import Exposure
 from immersive.scene.state import Comfort, Tool
 from immersive.terrain.rock_edits import PlacedRock
@@ -108,6 +109,30 @@ class Redo(_Command, frozen=True):
     pass
 
 
+class StartDig(_Command, frozen=True):
+    """Set the arm down, and end any dig before. With no `spec`, the scene's is taken."""
+
+    spec: DigSpec | None = None
+
+
+class StopDig(_Command, frozen=True):
+    pass
+
+
+class SetLink(_Command, frozen=True):
+    link: LinkSpec
+
+
+class SetBlackout(_Command, frozen=True):
+    on: bool
+
+
+class SetDigMode(_Command, frozen=True):
+    mode: DigMode
+
+
+# These are a Digger's work, and `apply` passes them by.
+DigCommand = StartDig | StopDig | SetLink | SetBlackout | SetDigMode
 EditCommand = SetTool | SelectRock | PutRock | RemoveRock | Undo | Redo
 Command = (
     SetTime
@@ -125,4 +150,5 @@ Command = (
     | ShowPages
     | ShowSuit
     | EditCommand
+    | DigCommand
 )

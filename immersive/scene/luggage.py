@@ -17,6 +17,7 @@ from immersive.geometry.body import Body
 from immersive.geometry.mesh_files import model_files
 from immersive.scene.catalogue import catalogue_file, kind_by_name
 from immersive.scene.catalogue_spec import MAX_BYTES, CatalogueSpec
+from immersive.scene.dig_spec import DigSpec
 from immersive.scene.fixtures import ModelSpec
 from immersive.scene.scene import VERSION, Scene, with_paths
 from immersive.sky.kernel_files import read_kernel
@@ -114,6 +115,7 @@ def _within_limit(data: bytes) -> bytes:
 
 def _portable(scene: Scene) -> Scene:
     """Return the same scene without what depends on this machine's folders or connections."""
+    scene = replace(scene, dig=DigSpec())  # Only the master digs.
     scene = _with_paths_and_keys(scene, lambda name: str(Path(name).expanduser().absolute()))
     if any(each.url is not None for each in scene.catalogues):
         body = _body_of(scene)

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from immersive.errors import ImmersiveError
 from immersive.files import MAX_TEXT_BYTES, atomic_write, read_text
 from immersive.scene.catalogue_spec import CatalogueSpec
+from immersive.scene.dig_spec import DigSpec, with_dig_paths
 from immersive.scene.fixtures import HELMET_BEAM, Azimuth, LampSpec, ModelSpec, Place
 from immersive.scene.lamps import Beam
 from immersive.scene.toml_files import read_toml
@@ -59,6 +60,7 @@ class Scene(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
     models: Annotated[tuple[ModelSpec, ...], msgspec.Meta(max_length=MAX_MODELS)] = ()
     lamps: Annotated[tuple[LampSpec, ...], msgspec.Meta(max_length=MAX_MODELS)] = ()
     helmet_beam: Beam = HELMET_BEAM
+    dig: DigSpec = DigSpec()
     edits: RockEdits = NO_EDITS
 
     def dem_specs(self) -> list[DemSpec]:
@@ -145,6 +147,7 @@ def with_paths(scene: Scene, change: Callable[[str], str]) -> Scene:
         ),
         models=tuple(replace(model, name=model_name(model.name, change)) for model in scene.models),
         dems=tuple(replace(dem, path=change(dem.path)) for dem in scene.dem_specs()),
+        dig=with_dig_paths(scene.dig, change),
         kernels=tuple(map(change, scene.kernels)),
         surface=change(scene.surface) if scene.surface.lower().endswith(".toml") else scene.surface,
     )

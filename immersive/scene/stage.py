@@ -40,6 +40,8 @@ class Stage:
     def dressed(self, state: State, head_body: Pose, hands: tuple[Prop, ...] = ()) -> State:
         """Return the state with its props and lamps. Those that move with the viewer come last."""
         props, lamps = self._cast(state.play_s, state.vehicle_lamps)
+        if state.dig is not None:
+            props, lamps = props + state.dig.props, lamps + state.dig.lamps
         if state.helmet_lamps:
             lamps += self._helmet_lamps(head_body)
         if state.shows_suit and not state.rig.flying:

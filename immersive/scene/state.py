@@ -6,6 +6,7 @@ import msgspec
 
 from immersive.geometry.chart import Origin
 from immersive.geometry.vectors import Vec3
+from immersive.scene.dig import Dig
 from immersive.scene.exposure import Exposure
 from immersive.scene.lamps import Lamp
 from immersive.scene.props import Prop
@@ -111,5 +112,6 @@ class State(msgspec.Struct, frozen=True):
     vehicle_lamps: bool | None = None
     shows_suit: bool = False
     editing: Editing = Editing()
+    dig: Dig | None = None
     pointer: tuple[Vec3, Vec3] | None = None
     panel: tuple[Vec3, Vec3, Vec3] | None = None
