@@ -18,6 +18,7 @@ class Prop(msgspec.Struct, frozen=True):
         joints: nodes, by name, and how far each is turned about its own x axis, in radians.
         glowing: whether its emissive materials are on.
         seen, casts: whether it is drawn, and whether it casts shadows.
+        ghost: whether it is outlined over the picture, whatever hides it.
     """
 
     model: str
@@ -29,6 +30,7 @@ class Prop(msgspec.Struct, frozen=True):
     glowing: bool = False
     seen: bool = True
     casts: bool = True
+    ghost: bool = False
 
 
 def body_from_prop(prop: Prop) -> Array:

@@ -91,6 +91,7 @@ class State(msgspec.Struct, frozen=True):
         play_s: real seconds for which the clock has run. Vehicles drive by it.
         vehicle_lamps: switches all lamps but the helmet's. None leaves each as the scene has it.
         shows_suit: whether the viewer casts a shadow.
+        loose_version: that of the World's loose soil. At 0, none is drawn.
         pointer: its start and its tip.
         panel: the wrist panel's bottom left, bottom right and top left corners.
     """
@@ -115,3 +116,4 @@ class State(msgspec.Struct, frozen=True):
     dig: Dig | None = None
     pointer: tuple[Vec3, Vec3] | None = None
     panel: tuple[Vec3, Vec3, Vec3] | None = None
+    loose_version: int = 0

@@ -14,6 +14,7 @@ from immersive.scene.models import model_named
 from immersive.scene.scene import Scene
 from immersive.scene.stage import Stage
 from immersive.scene.state import State
+from immersive.scene.tool_models import equipment_model, is_equipment
 from immersive.sky.ephemeris import Ephemeris
 from immersive.terrain.dem_pyramid import Progress
 from immersive.terrain.dem_spec import DemSpec
@@ -57,6 +58,8 @@ class World:
         self.surface.stack.close()
 
     def model(self, name: str) -> Model:
+        if is_equipment(name):
+            return equipment_model(name)
         spec = next((spec for spec in self.scene.models if spec.key == name), None)
         return model_named(name) if spec is None else model_named(spec.name, spec.up)
 

@@ -12,9 +12,11 @@ from immersive.render.objects.instances import Group, Instances
 from immersive.render.objects.layout import INSTANCE, MAX_GROUPS, Flag
 from immersive.render.objects.meshes import Meshes
 from immersive.scene.props import Prop, body_from_prop, prop_from_nodes
+from immersive.scene.tool_models import is_equipment
 
 _GROUP = MAX_GROUPS - 1
 _ANCHOR_STEP_M = 256.0
+_EQUIPMENT_GROUND_M = -0.3  # A tool is as dusty as a shin.
 
 
 class PropRows:
@@ -43,6 +45,8 @@ class PropRows:
             )
             # Only what stands on its origin, as a vehicle does and a glove does not, gets dusty.
             rows["ground_m"] = -poses[:, 2, 3] if lowest_m > -0.02 else -1e6
+            if is_equipment(name):
+                rows["ground_m"] = _EQUIPMENT_GROUND_M
             self._templates[name] = model, nodes, rows
         return self._templates[name]
 
