@@ -27,6 +27,8 @@ def shader_macros(world: World, quality: Quality, driver: Driver, clipmap: Clipm
         **{f"MODEL_{name.upper().replace('-', '_')}": i for i, name in enumerate(MODELS)},
         "GROUND_MODEL": MODELS.index(world.material.model),
         "SHADING_TAPS": quality.shading_taps,
+        "SHADING_BLOCKS": driver.shading_blocks,
+        "SHADING_GROUP": (8 * driver.shading_blocks) ** 2,
         "NEAR_STEPS": quality.near_steps,
         "MARCH_STEPS": quality.march_steps,
         "TILE_PROBES": quality.tile_probes,

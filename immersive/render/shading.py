@@ -26,6 +26,7 @@ class Shading:
         self._clipmap, self._software = clipmap, software
         self._shine_w_m2 = self._gain = 0.0
         self._shade = TargetProgram(owner, "shade.comp.glsl", macros)
+        self._blocks = int(macros["SHADING_BLOCKS"])
         self._described: tuple[Lighting, object] | None = None
         self._block = UniformBlock(
             owner,
@@ -101,8 +102,10 @@ class Shading:
         """A software renderer pays for code that it skips, so there it is left out."""
         faint = self._shine_w_m2 * self._gain < _FAINT_EARTHSHINE and not target.precise
         target.radiance.bind_image(0)
+        width, height, layers = target.size
         self._shade.run(
             target,
+            (-(-width // self._blocks), -(-height // self._blocks), layers),
             OTHER_LIGHTS=not self._software or lamps or (self._shine_w_m2 > 0 and not faint),
             OBJECTS=not self._software or objects,
             SHOWS_PAGES=shows_pages,

@@ -18,6 +18,15 @@ class Driver:
     def software(self) -> bool:
         return any(name in self.renderer.lower() for name in _SOFTWARE)
 
+    @property
+    def shading_blocks(self) -> int:
+        """How many blocks of 8 x 8 pixels, each way, a work group of the shading passes has.
+
+        NVIDIA's compiler gives a long shader so many registers that few threads fit, unless its
+        groups are large. The largest make shading twice as fast.
+        """
+        return 4 if "NVIDIA" in self.version else 1
+
 
 def current_driver() -> Driver:
     count = int(GL.glGetIntegerv(GL.GL_NUM_EXTENSIONS))

@@ -2,6 +2,8 @@ const float PI = 3.14159265358979;
 
 float square(float x) { return x * x; }
 
+float largest(vec4 v) { return max(max(v.x, v.y), max(v.z, v.w)); }
+
 float largest(vec2 v) { return max(v.x, v.y); }
 
 float luminance(vec3 rgb) { return dot(rgb, vec3(0.2126, 0.7152, 0.0722)); }

@@ -4,20 +4,22 @@
 
 layout(binding = IMAGE_OBJECT_PIXELS, r32ui) uniform uimage2DArray object_pixels;
 
-const uint PIXEL_GROUP = 64u;
-
 ivec3 list_texel(uint index) {
     uvec2 size = uvec2(target_px);
     return ivec3(index % size.x, index / size.x % size.y, index / size.x / size.y);
 }
 
-void list_pixel(ivec3 pixel) {
-    uint index = reserve(QUEUE_PIXELS, 1u, QUEUE_ROW * PIXEL_GROUP);
-    imageStore(object_pixels, list_texel(index), uvec4(pixel.x | pixel.y << 15 | pixel.z << 30));
+// Lists those of two by two pixels whose bits are set, in a run: neighbours share their work.
+void list_pixels(ivec3 corner, int bits) {
+    uint index = reserve(QUEUE_PIXELS, bitCount(bits), QUEUE_ROW * SHADING_GROUP);
+    for (int i = 0; i < 4; ++i) {
+        ivec3 pixel = corner + ivec3(i & 1, i >> 1, 0);
+        if ((bits >> i & 1) != 0) imageStore(object_pixels, list_texel(index++), uvec4(pixel.x | pixel.y << 15 | pixel.z << 30));
+    }
 }
 
 bool listed_pixel(out ivec3 pixel) {
-    uint index = work_index() * PIXEL_GROUP + gl_LocalInvocationIndex;
+    uint index = work_index() * SHADING_GROUP + gl_LocalInvocationIndex;
     if (index >= heads[QUEUE_PIXELS].w) return false;
     pixel = ivec3(imageLoad(object_pixels, list_texel(index)).xxx >> uvec3(0, 15, 30)) & 0x7fff;
     return true;

@@ -3,7 +3,7 @@
 #include "reflectance.glsl"
 #include "skin.glsl"
 
-layout(local_size_x = 64) in;
+layout(local_size_x = SHADING_GROUP) in;
 layout(binding = 0, RADIANCE_FORMAT) uniform image2DArray radiance_image;
 
 Skin skin;
@@ -77,17 +77,45 @@ vec3 object_radiance(ivec3 pixel, int s) {
     return radiance + skin.emission_w_m2_sr;
 }
 
+struct Facet {
+    uint id;
+    vec3 normal;
+};
+
 // Samples with the same facet are shaded once. A rock is smooth enough to count as one, and so are
 // a model's triangles of one material that face about the same way.
-uint facet_at(ivec3 pixel, int s, out vec3 normal) {
-    uint id = triangle_at(pixel, s);
-    uvec2 job = item(QUEUE_SEEN, id / BUNDLE);
+Facet facet_of(uint triangle) {
+    uvec2 job = item(QUEUE_SEEN, triangle / BUNDLE);
     uint instance = job.x & 0xffffffu;
-    normal = vec3(1.0, 0.0, 0.0);
-    if (has_flag(instances[instance], FLAG_ROCK)) return instance;
-    uvec4 corners = triangles[job.y * BUNDLE + id % BUNDLE];
-    normal = normal_of(vertices[corners.x]);
-    return instance | (corners.w & 0x7fu) << 24;
+    if (has_flag(instances[instance], FLAG_ROCK)) return Facet(instance, vec3(1.0, 0.0, 0.0));
+    uvec4 corners = triangles[job.y * BUNDLE + triangle % BUNDLE];
+    return Facet(instance | (corners.w & 0x7fu) << 24, normal_of(vertices[corners.x]));
+}
+
+// Four bits a sample: how many samples it is shaded for.
+uint shares_at(ivec3 pixel) {
+    vec4 depths = visible_object_depths(pixel);
+    uvec4 named = uvec4(0u);
+    uint left = 0u, shares = 0u;
+    for (int s = 0; s < SAMPLES; ++s) {
+        named[s] = triangle_at(pixel, s);
+        left |= uint(depths[s] > 0.0) << s;
+    }
+    if (SAMPLES == 1) return left;
+    if (left == 15u && named == named.xxxx) return 4u;
+
+    Facet facets[4];
+    for (int s = 0; s < SAMPLES; ++s) facets[s] = depths[s] > 0.0 ? facet_of(named[s]) : Facet(~0u, vec3(0.0));
+    for (int s = 0; s < SAMPLES; ++s) {
+        uint same = 1u << s;
+        for (int t = s + 1; t < SAMPLES; ++t) {
+            same |= uint(facets[t].id == facets[s].id && dot(facets[t].normal, facets[s].normal) > 0.7) << t;
+        }
+        same = (left >> s & 1u) != 0u ? same & left : 0u;
+        shares |= bitCount(same) << 4 * s;
+        left &= ~same;
+    }
+    return shares;
 }
 
 // Glints count for less in a blend, so that an edge is smooth after the tone curve.
@@ -96,25 +124,14 @@ vec4 weighted(vec3 exposed, float share) { return vec4(exposed, 1.0) * share / (
 void main() {
     ivec3 pixel;
     if (!listed_pixel(pixel)) return;
-    const uint NONE = 0xffffffffu;
-    vec4 depths = visible_object_depths(pixel);
-    uvec4 ids = uvec4(NONE);
-    mat4x3 normals = mat4x3(0.0);
-    for (int s = 0; s < SAMPLES; ++s) {
-        if (depths[s] > 0.0) ids[s] = facet_at(pixel, s, normals[s]);
-    }
-
     vec4 sum = vec4(0.0);
     float bare = float(SAMPLES);
-    while (ids != uvec4(NONE)) {
-        int s = ids.x != NONE ? 0 : ids.y != NONE ? 1 : ids.z != NONE ? 2 : 3;
-        uvec4 alike = uvec4(greaterThan(normals[s] * normals, vec4(0.7)));
-        alike[s] = 1u;
-        bvec4 same = bvec4(uvec4(equal(ids, uvec4(ids[s]))) & alike);
-        float share = dot(vec4(same), vec4(1.0));
+    for (uint shares = shares_at(pixel); shares != 0u;) {
+        int s = findLSB(shares) / 4;
+        float share = float(shares >> 4 * s & 15u);
+        shares &= ~(15u << 4 * s);
         sum += weighted(min(object_radiance(pixel, s) * radiance_gain, BRIGHTEST), share);
         bare -= share;
-        ids = mix(ids, uvec4(NONE), same);
     }
     if (bare > 0.0) sum += weighted(imageLoad(radiance_image, pixel).rgb, bare);
     imageStore(radiance_image, pixel, vec4(sum.rgb / sum.a, 2.0));

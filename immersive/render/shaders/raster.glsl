@@ -68,6 +68,11 @@ bool set_up(uint id, out Triangle t) {
     return true;
 }
 
+// How far outside each edge a texel's centre may lie, with a sample inside.
+vec3 sample_slack(Triangle t) {
+    return (SAMPLES == 1 ? 0.01 : 0.38) * (abs(vec3(1, 0, 0) * t.edges) + abs(vec3(0, 1, 0) * t.edges));
+}
+
 void fill(Triangle t, ivec2 texel, uint id) {
     for (int s = 0; s < SAMPLES; ++s) {
         vec3 at = vec3(vec2(texel - t.low) + sample_offset_px(s), 1.0);
@@ -78,7 +83,7 @@ void fill(Triangle t, ivec2 texel, uint id) {
 }
 
 #ifdef BIG
-layout(local_size_x = 8, local_size_y = 8) in;
+layout(local_size_x = 8, local_size_y = 4) in;
 
 void main() {
     if (work_index() >= queued(BIG_QUEUE)) return;
@@ -88,8 +93,11 @@ void main() {
     ivec2 corner = ivec2(piece.y & 0xffffu, piece.y >> 16);
     ivec2 first = max(corner, t.low) + ivec2(gl_LocalInvocationID.xy);
     ivec2 last = min(corner + BLOCK_TEXELS - 1, t.high);
-    for (int y = first.y; y <= last.y; y += 8) {
-        for (int x = first.x; x <= last.x; x += 8) fill(t, ivec2(x, y), piece.x);
+    vec3 slack = sample_slack(t);
+    for (int y = first.y; y <= last.y; y += 4) {
+        for (int x = first.x; x <= last.x; x += 8) {
+            if (all(greaterThanEqual(vec3(ivec2(x, y) - t.low, 1.0) * t.edges, -slack))) fill(t, ivec2(x, y), piece.x);
+        }
     }
 }
 #else
@@ -122,7 +130,7 @@ void main() {
     }
     // Each row is cut down to where its edges may let a sample in.
     vec3 per_x = vec3(1, 0, 0) * t.edges, per_y = vec3(0, 1, 0) * t.edges;
-    vec3 room = vec3(0, 0, 1) * t.edges + (SAMPLES == 1 ? 0.01 : 0.38) * (abs(per_x) + abs(per_y));
+    vec3 room = vec3(0, 0, 1) * t.edges + sample_slack(t);
     vec3 step = -1.0 / mix(per_x, vec3(1e-30), equal(per_x, vec3(0.0)));
     for (int y = 0; y < size.y; ++y) {
         vec3 at = (room + float(y) * per_y) * step;

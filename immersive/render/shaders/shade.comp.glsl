@@ -6,7 +6,7 @@
 #include "sky.glsl"
 #include "stars.glsl"
 
-layout(local_size_x = 8, local_size_y = 8) in;
+layout(local_size_x = 8, local_size_y = 8, local_size_z = SHADING_BLOCKS * SHADING_BLOCKS) in;
 layout(binding = 0) writeonly uniform image2DArray radiance_image;
 
 // The ground at this pixel, in its level axes.
@@ -94,7 +94,8 @@ vec3 ground_radiance(vec3 point_m, vec3 direction, float pixel_m) {
 }
 
 void main() {
-    ivec3 pixel = ivec3(gl_GlobalInvocationID);
+    uvec2 block = gl_WorkGroupID.xy * SHADING_BLOCKS + uvec2(gl_LocalInvocationID.z % SHADING_BLOCKS, gl_LocalInvocationID.z / SHADING_BLOCKS);
+    ivec3 pixel = ivec3(8u * block + gl_LocalInvocationID.xy, gl_WorkGroupID.z);
     if (off_target(pixel)) return;
     if (OBJECTS != 0 && dot(sign(visible_object_depths(pixel)), vec4(1.0)) == SAMPLES) return;
     vec3 ray = pixel_ray(pixel.z, vec2(pixel.xy) + 0.5);

@@ -32,6 +32,12 @@ void casters_at(int map, ivec2 low, out uvec4 casters[4]) {
     }
 }
 
+// How much nearer to the light casters are than a point, whose closeness is `own` when packed.
+vec4 caster_distances_m(int map, uvec4 casters, uint own, float closeness) {
+    if (map < SUN_MAPS) return vec4(max(casters, own) - own) * CLOSENESS_STEP_M;
+    return LAMP_NEAR_M / closeness - LAMP_NEAR_M / max(uintBitsToFloat(casters), 1e-12);
+}
+
 // x: the share of a filter that casters in a band block; y: that with nearer ones too.
 // A caster counts in full from `band_m.y` to `band_m.z`
 // away, and not at all outside `band_m.x` to `band_m.w`. `lean_m` is added for each texel off centre.
@@ -41,7 +47,12 @@ vec2 blocked(int map, vec3 at, float radius, vec4 band_m, float lean_m) {
     casters_at(map, low, casters);
     uint own = pack_closeness(map, at.z);
     uvec4 nearest = max(max(casters[0], casters[1]), max(casters[2], casters[3]));
-    if (all(lessThanEqual(nearest, uvec4(own)))) return vec2(0.0);
+    uvec4 farthest = min(min(casters[0], casters[1]), min(casters[2], casters[3]));
+    // Most filters lie wholly outside the band, or wholly inside it.
+    if (largest(caster_distances_m(map, nearest, own, at.z)) <= band_m.x) return vec2(0.0);
+    float least_m = -largest(-caster_distances_m(map, farthest, own, at.z));
+    if (least_m >= band_m.w + 5.0 * lean_m) return vec2(0.0);
+    if (least_m >= band_m.y + 5.0 * lean_m && band_m.z >= 1e6) return vec2(1.0);
 
     vec2 per_m = 1.0 / (band_m.yw - band_m.xz);
     vec4 sum = vec4(0.0), any_sum = vec4(0.0), total = vec4(1e-9);
@@ -51,9 +62,7 @@ vec2 blocked(int map, vec3 at, float radius, vec4 band_m, float lean_m) {
         vec4 weights = max(radius * radius - x * x - y * y, 0.0);
         weights *= weights;
         total += weights;
-        vec4 away_m = map < SUN_MAPS ? vec4(max(casters[i], own) - own) * CLOSENESS_STEP_M
-                                     : LAMP_NEAR_M / at.z - LAMP_NEAR_M / max(uintBitsToFloat(casters[i]), 1e-12);
-        away_m -= lean_m * (abs(x) + abs(y));
+        vec4 away_m = caster_distances_m(map, casters[i], own, at.z) - lean_m * (abs(x) + abs(y));
         any_sum += weights * vec4(greaterThan(away_m, vec4(0.02 * band_m.y)));
         sum += weights * clamp(min((away_m - band_m.x) * per_m.x, (band_m.w - away_m) * per_m.y), 0.0, 1.0);
     }

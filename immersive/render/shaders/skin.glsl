@@ -32,6 +32,11 @@ vec4 vertex_color(Hit hit) {
     return vec4(color.rgb * color.rgb, color.a);
 }
 
+// Two slopes and a height.
+vec3 stone_bumps(float share, vec2 uv, float lod) {
+    return share < 0.03 ? vec3(0.0) : share * textureLod(stone_grains, vec3(uv, shape_layer(PATTERN_STONE)), lod).xyz;
+}
+
 Skin stone_skin(Hit hit, vec3 up, float pixel_m) {
     Material material = materials[hit.instance.traits >> 16];
     mat3 own = mat3(normalize(hit.pose[0]), normalize(hit.pose[1]), normalize(hit.pose[2]));
@@ -45,14 +50,12 @@ Skin stone_skin(Hit hit, vec3 up, float pixel_m) {
     vec4 bumps = vec4(0.0);
     for (float texel_m = size_m / 70.0; texel_m > max(0.15 * pixel_m, size_m / 3000.0); texel_m /= 6.0) {
         float lod = log2(1.3 * pixel_m / texel_m);
-        for (int i = 0; i < 3; ++i) {
-            if (sides[i] < 0.03) continue;
-            int u = (i + 1) % 3, v = (i + 2) % 3;
-            vec2 uv = vec2(at_m[u], at_m[v]) / (GRAIN_TEXELS * texel_m) + luck.xy + 0.31 * float(i);
-            vec4 shape = sides[i] * textureLod(stone_grains, vec3(uv, shape_layer(PATTERN_STONE)), lod);
-            bumps += vec4(shape.x * own[u] + shape.y * own[v], shape.z);
-        }
+        vec3 at = at_m / (GRAIN_TEXELS * texel_m);
+        bumps.yzw += stone_bumps(sides.x, at.yz + luck.xy, lod);
+        bumps.zxw += stone_bumps(sides.y, at.zx + luck.xy + 0.31, lod);
+        bumps.xyw += stone_bumps(sides.z, at.xy + luck.xy + 0.62, lod);
     }
+    bumps.xyz = own * bumps.xyz;
     bumps.xyz -= dot(bumps.xyz, hit.normal) * hit.normal;
     vec3 normal = normalize(hit.normal - 1.15 * bumps.xyz);
     vec4 color = vertex_color(hit);
