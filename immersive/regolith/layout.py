@@ -43,8 +43,9 @@ GRAIN = _record(
     id="i8",
     cell="i4",
     next="i4",
-    touches="i4",  # A bit for each of its TOUCH records in use.
-    touched="i4",  # The same, a step ago.
+    touches="i2",  # A bit for each of its TOUCH records in use.
+    touched="i2",  # The same, a step ago.
+    pinned="?",  # It never wakes.
 )
 TOUCH = _record(
     tool="i4",
@@ -109,6 +110,7 @@ HEAD = _record(
     floor_top="f8",
     floor_friction="f8",
     law=("f4", 8),
+    terraced="?",  # The floor is columns, not bilinear.
     changed="?",
     crowded="?",
 )

@@ -27,25 +27,25 @@ _NEARLY = 0.35
 
 
 @inlined
-def _cell(x: int, y: int, z: int) -> int:
+def cell_at(x: int, y: int, z: int) -> int:
     last = CELLS_ACROSS - 1
     return ((z & last) * CELLS_ACROSS + (y & last)) * CELLS_ACROSS + (x & last)
 
 
 @inlined
-def _place(point: Vec3, cell_m: float) -> tuple[int, int, int]:
+def place_of(point: Vec3, cell_m: float) -> tuple[int, int, int]:
     x, y, z = point
     return math.floor(x / cell_m), math.floor(y / cell_m), math.floor(z / cell_m)
 
 
 @inlined
-def _link(grains: Any, cells: Any, i: int, cell: int) -> None:
+def link(grains: Any, cells: Any, i: int, cell: int) -> None:
     grains[i].cell, grains[i].next = cell, cells[cell]
     cells[cell] = i
 
 
 @inlined
-def _unlink(grains: Any, cells: Any, i: int) -> None:
+def unlink(grains: Any, cells: Any, i: int) -> None:
     before = cells[grains[i].cell]
     if before == i:
         cells[grains[i].cell] = grains[i].next
@@ -60,7 +60,7 @@ def link_all(grains: Any, cells: Any) -> None:
     """Put renumbered particles back in their emptied cells."""
     for i in range(len(grains)):
         if grains[i].cell >= 0:
-            _link(grains, cells, i, grains[i].cell)
+            link(grains, cells, i, grains[i].cell)
 
 
 @helper
@@ -86,11 +86,11 @@ def mend_pairs(arrays: Arrays) -> None:
             anchor = plus(read(grain.anchor), offset)
             write(grain.anchor, anchor)
             write(motion[i], (0.0, 0.0, 0.0), OFFSET)
-            x, y, z = _place(anchor, head.cell_m)
-            if _cell(x, y, z) != grain.cell:
+            x, y, z = place_of(anchor, head.cell_m)
+            if cell_at(x, y, z) != grain.cell:
                 if grain.cell >= 0:
-                    _unlink(grains, arrays.cells, i)
-                _link(grains, arrays.cells, i, _cell(x, y, z))
+                    unlink(grains, arrays.cells, i)
+                link(grains, arrays.cells, i, cell_at(x, y, z))
             arrays.near[i] = walls_near(arrays, i)
     _drop_parted(arrays)
     for i in awake:
@@ -103,7 +103,7 @@ def mend_pairs(arrays: Arrays) -> None:
 
 
 @inlined
-def _close(apart: Vec3, motion: Any, i: int, j: int, skin_m: float) -> bool:
+def close(apart: Vec3, motion: Any, i: int, j: int, skin_m: float) -> bool:
     return dot(apart, apart) < (motion[i, RADIUS] + motion[j, RADIUS] + skin_m) ** 2
 
 
@@ -114,7 +114,7 @@ def _drop_parted(arrays: Arrays) -> None:
         i, j = ends[pair, 0], ends[pair, 1]
         if arrays.marked[i] | arrays.marked[j]:
             apart = minus(read(grains[i].anchor), read(grains[j].anchor))
-            if _close(apart, arrays.motion, i, j, SKIN * head.radius):
+            if close(apart, arrays.motion, i, j, SKIN * head.radius):
                 write(pairs[pair // BLOCK], apart, APART + pair % BLOCK, BLOCK)
             else:
                 head.live_pairs -= 1
@@ -128,14 +128,14 @@ def _drop_parted(arrays: Arrays) -> None:
 def _add_met(arrays: Arrays, i: int) -> None:
     head, grains, motion = arrays.head[0], arrays.grains, arrays.motion
     anchor, skin_m = read(grains[i].anchor), SKIN * head.radius
-    x, y, z = _place(anchor, head.cell_m)
+    x, y, z = place_of(anchor, head.cell_m)
     for around in range(27):
-        j = arrays.cells[_cell(x - 1 + around % 3, y - 1 + around // 3 % 3, z - 1 + around // 9)]
+        j = arrays.cells[cell_at(x - 1 + around % 3, y - 1 + around // 3 % 3, z - 1 + around // 9)]
         while j >= 0:
             apart = minus(anchor, read(grains[j].anchor))
-            if _close(apart, motion, i, j, skin_m) and (j > i or not arrays.marked[j]):
+            if close(apart, motion, i, j, skin_m) and (j > i or not arrays.marked[j]):
                 before = minus(read(grains[i].last_anchor), read(grains[j].last_anchor))
-                if not _close(before, motion, i, j, skin_m):
+                if not close(before, motion, i, j, skin_m):
                     _append(head, arrays.ends, arrays.pairs, i, j, apart)
             j = grains[j].next
 

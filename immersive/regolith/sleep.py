@@ -27,7 +27,7 @@ def review_sleep(arrays: Arrays, moving_tools: int) -> None:
     for i in range(head.count):
         if arrays.near[i] & moving_tools:
             grains[i].stirred_s = head.time_s
-        sleepy = head.time_s - grains[i].stirred_s > head.calm_s
+        sleepy = (head.time_s - grains[i].stirred_s > head.calm_s) | grains[i].pinned
         if sleepy != asleep[i]:
             changed, asleep[i] = True, sleepy
             write(arrays.motion[i], (0.0, 0.0, 0.0), VELOCITY)

@@ -33,7 +33,7 @@ from immersive.regolith.layout import (
     Arrays,
 )
 from immersive.regolith.pair_forces import solve_block
-from immersive.regolith.walls import SAME, find_contacts, over_floor
+from immersive.regolith.walls import SAME, find_contacts, find_terraces, over_floor
 
 _NO_BOND: Any = np.float32(0)
 # Friction beyond this comes from bumps. Without them a heap of sand spreads on its bottom layer.
@@ -75,7 +75,9 @@ def _stage(arrays: Arrays, law: Law, index: int, start: int, stop: int) -> tuple
             continue
         grain, motion = arrays.grains[i], arrays.motion[i]
         centre, radius_m = plus(read(grain.anchor), read(motion, OFFSET)), motion[RADIUS]
-        if index == FLOOR:
+        if index == FLOOR and arrays.head[0].terraced:
+            count = find_terraces(arrays.head[0], arrays.floor, found, centre, radius_m)
+        elif index == FLOOR:
             normal, distance_m = over_floor(arrays.head[0], arrays.floor, centre)
             write(found[0], normal)
             found[0, 3], count = radius_m - distance_m, int(distance_m < radius_m)

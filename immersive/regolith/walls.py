@@ -24,6 +24,7 @@ from immersive.regolith.layout import (
     Arrays,
 )
 from immersive.regolith.parts import from_part, grid_cell
+from immersive.regolith.terraces import clearance_m, from_column, nodes_round
 
 # Normals with a greater cosine are one contact: on facets side by side, or from step to step.
 SAME = 0.8
@@ -65,11 +66,20 @@ def near_tool(arrays: Arrays, i: int, index: int) -> bool:
 
 
 @inlined
+def near_terraces(arrays: Arrays, i: int) -> bool:
+    head = arrays.head[0]
+    reach_m = arrays.motion[i, RADIUS] + SKIN / 2 * head.radius
+    return clearance_m(head, arrays.floor, read(arrays.grains[i].anchor), reach_m) < reach_m
+
+
+@inlined
 def walls_near(arrays: Arrays, i: int) -> int:
     """Return a bit for each tool that a particle may touch, and one for the floor."""
     head = arrays.head[0]
     low_m = arrays.grains[i].anchor[2] - arrays.motion[i, RADIUS] - SKIN / 2 * head.radius
     bits = 1 << FLOOR if low_m < head.floor_top else 0
+    if head.terraced:
+        bits = near_terraces(arrays, i) << FLOOR
     for index in range(head.tools):
         if near_tool(arrays, i, index):
             bits |= 1 << index
@@ -90,12 +100,32 @@ def find_contacts(arrays: Arrays, tool: Any, centre: Vec3, radius_m: float) -> i
         if 0 < dot(away, away) < (radius_m + part.rounding) ** 2:
             distance_m = math.sqrt(dot(away, away))
             normal = times(rotated(turn, away), 1 / distance_m)
-            overlap_m = radius_m + part.rounding - distance_m
-            same = 0
-            while same < count and dot(normal, read(found[same])) < SAME:
-                same += 1
-            if same < MAX_TOUCHES and (same == count or overlap_m > found[same, 3]):
-                write(found[same], normal)
-                found[same, 3] = overlap_m
-                count = max(count, same + 1)
+            count = _note(found, count, normal, radius_m + part.rounding - distance_m)
+    return count
+
+
+@helper
+def find_terraces(head: Any, floor: Any, found: Any, centre: Vec3, radius_m: float) -> int:
+    """Do the same for a particle on a terraced floor."""
+    first_row, rows, first_column, columns = nodes_round(head, floor, centre, radius_m)
+    count = 0
+    for row in range(first_row, rows):
+        for column in range(first_column, columns):
+            away = from_column(head, floor[row, column], row, column, centre)
+            if 0 < dot(away, away) < radius_m**2:
+                distance_m = math.sqrt(dot(away, away))
+                count = _note(found, count, times(away, 1 / distance_m), radius_m - distance_m)
+    return count
+
+
+@inlined
+def _note(found: Any, count: int, normal: Vec3, overlap_m: float) -> int:
+    """Add a contact to those found, unless a deeper one is much the same. Returns their count."""
+    same = 0
+    while same < count and dot(normal, read(found[same])) < SAME:
+        same += 1
+    if same < MAX_TOUCHES and (same == count or overlap_m > found[same, 3]):
+        write(found[same], normal)
+        found[same, 3] = overlap_m
+        return max(count, same + 1)
     return count

@@ -7,10 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from immersive.geometry.plot import Plot
+from immersive.regolith.grains import GRAIN as GRAIN
 
-GRAIN = np.dtype(
-    [("position_m", "f4", 3), ("radius_m", "f4"), ("velocity_m_s", "f4", 3), ("id", "u4")]
-)
 # Fines thrown from one place at one time. They leave at `velocity_m_s`, give or take `spread_m_s`,
 # and end on the ground or at the height `lowest_m`. Together they hide `area_m2`.
 PUFF = np.dtype(
