@@ -25,12 +25,15 @@ class Footing:
         self._rocks, self._surface = rocks, rocks.surface
         self._radius_m = rocks.surface.body.radius_m
         self._height: tuple[Vec3, float] = (0.0, 0.0, 0.0), 0.0
+        self._dug_version = 0
         self._under: tuple[object, float] = None, 0.0
         self._free: tuple[Vec3, RockEdits] | None = None
         self._near: tuple[object, Rocks] | None = None
 
     def height_m(self, up_body: Vec3) -> float:
-        if math.dist(up_body, self._height[0]) * self._radius_m > _SAME_PLACE_M:
+        dug_version, self._dug_version = self._dug_version, self._surface.soil.dug_version
+        moved_m = math.dist(up_body, self._height[0]) * self._radius_m
+        if moved_m > _SAME_PLACE_M or dug_version != self._dug_version:
             self._height = up_body, self._surface.footing_m(np.array(up_body))
         return self._height[1]
 

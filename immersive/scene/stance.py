@@ -65,7 +65,7 @@ def body_from_stances(surface: Surface, spec: ModelSpec, model: Model) -> Array:
     for _ in range(2 if tilts else 1):
         reach_m = feet_m[:, :1] * beside[:, None] + feet_m[:, 1:] * ahead[:, None]
         under = _units(up[:, None] + reach_m / radius_m)
-        ground_m = surface.heights_m(under.reshape(-1, 3), _CONTACT_M).reshape(under.shape[:2])
+        ground_m = surface.untouched_m(under.reshape(-1, 3), _CONTACT_M).reshape(under.shape[:2])
         if tilts:
             level_m = reach_m @ np.stack((right, forward), axis=2)
             rises_m = ground_m - ground_m.mean(axis=1, keepdims=True)

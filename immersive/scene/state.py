@@ -92,6 +92,7 @@ class State(msgspec.Struct, frozen=True):
         vehicle_lamps: switches all lamps but the helmet's. None leaves each as the scene has it.
         shows_suit: whether the viewer casts a shadow.
         loose_version: that of the World's loose soil. At 0, none is drawn.
+        soil_version: that of `World.soil`.
         pointer: its start and its tip.
         panel: the wrist panel's bottom left, bottom right and top left corners.
     """
@@ -112,6 +113,7 @@ class State(msgspec.Struct, frozen=True):
     helmet_lamps: bool = False
     vehicle_lamps: bool | None = None
     shows_suit: bool = False
+    soil_version: int = 0
     editing: Editing = Editing()
     dig: Dig | None = None
     pointer: tuple[Vec3, Vec3] | None = None

@@ -48,6 +48,7 @@ class World:
             raise
         self.body = stack.body
         self.title = scene.title or stack.dems[0].name
+        self.soil = self.surface.soil
         self.rocks = RockField(self.surface, scene.rocks, listed.rocks)
         self.footing = Footing(self.rocks)
         self.loose_soil: LooseSoil | None = None

@@ -34,6 +34,9 @@ class GroundTile(NamedTuple):
 class Surface:
     """Measured heights, with invented relief below their resolution unless `detail` is None.
 
+    `soil` holds what digging, boots and wheels have changed since. Rocks and models are seated on
+    the untouched ground, so that where they stand depends on the seed alone.
+
     `listed_craters` are carved with the detail. `maps` are measured, so they tint bare ground too;
     those of true albedo are divided by the material's `normal_albedo`, grey or RGB.
     """
@@ -55,6 +58,10 @@ class Surface:
         self._detail = None if detail is None else Detail(stack, detail, seed, listed_craters)
         self._drape = Drape(maps, self.body, normal_albedo, progress) if maps else None
         self.draped = bool(maps)
+        # Imported here, or a change to it would have every kernel above this file compiled again.
+        from immersive.terrain.soil import LastingSoil
+
+        self.soil = LastingSoil(self.body.radius_m, lambda grid: self._shape(grid)[0])
         self._patch = lru_cache(maxsize=64)(self._make_patch)
         self._was_low = False
         self._nearing: dict[float, tuple[Chart, int, int, float]] = {}
@@ -62,10 +69,17 @@ class Surface:
 
     def heights_m(self, up_body: Array, spacing_m: float = 0.0) -> Array:
         """Return heights above the datum for unit vectors (n, 3), without what is finer."""
+        heights_m = self.untouched_m(up_body, spacing_m)
+        if self.soil.empty:
+            return heights_m
+        return heights_m + self.soil.changes(up_body, spacing_m)[0]
+
+    def untouched_m(self, up_body: Array, spacing_m: float = 0.0) -> Array:
+        """Do as `heights_m`, without the soil's changes."""
         return self._heights_m(up_body, spacing_m, compact=False)
 
     def heights_near_m(self, up_body: Array, spacing_m: float = 0.0) -> Array:
-        """Do as `heights_m`, faster, for a compact cluster of points."""
+        """Do as `untouched_m`, faster, for a compact cluster of points."""
         return self._heights_m(up_body, spacing_m, compact=True)
 
     def height_m(self, up_body: Array) -> float:
@@ -88,6 +102,15 @@ class Surface:
         return self._detail.craters(up_body, within_m, min_diameter_m, reach_diameters)
 
     def tile(self, grid: Grid) -> GroundTile:
+        tile = self.untouched_tile(grid)
+        if self.soil.empty:
+            return tile
+        change_m, brightness = self.soil.changes(grid.up_body(), grid.spacing_m)
+        if tile.brightness is not None:
+            brightness += tile.brightness
+        return GroundTile(tile.height_m + change_m, brightness, tile.tint)
+
+    def untouched_tile(self, grid: Grid) -> GroundTile:
         return GroundTile(*self._shape(grid), self.tint(grid, grid.spacing_m))
 
     def tint(self, where: Grid | Array, spacing_m: float = 0.0) -> Tint | None:
@@ -103,7 +126,7 @@ class Surface:
     def footing_m(self, up_body: Array, spacing_m: float = 0.25) -> float:
         """Return the height from a cached grid: quick enough for every frame.
 
-        `spacing_m` is rounded up to a power of two.
+        `spacing_m` is rounded up to a power of two. It follows digging, but not prints or tracks.
         """
         spacing_m = 2.0 ** math.ceil(math.log2(spacing_m))
         chart = _chart(chart_origin(up_body), self.body.radius_m)
@@ -119,9 +142,10 @@ class Surface:
             self._nearing[spacing_m] = nearing
             self._ahead.submit(self._prepare, nearing)
         below, above, i = patch[int(j)], patch[int(j) + 1], int(i)
-        return (1 - v) * (below[i] + u * (below[i + 1] - below[i])) + v * (
+        height_m = (1 - v) * (below[i] + u * (below[i + 1] - below[i])) + v * (
             above[i] + u * (above[i + 1] - above[i])
         )
+        return height_m + self.soil.dug_m(up_body, spacing_m) if self.soil.is_dug else height_m
 
     def ground_under_m(self, up_body: Array, eye_m: float) -> float:
         """Return the ground's height, only as finely as an eye at `eye_m` needs it."""

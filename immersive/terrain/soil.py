@@ -1,0 +1,231 @@
+"""The lasting soil: all that digging, boots and wheels have done to the ground."""
+
+import math
+import threading
+from collections import deque
+from collections.abc import Callable
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from immersive.errors import ImmersiveError
+from immersive.geometry.chart import LATTICE_DEG, Chart, Grid, Origin
+from immersive.geometry.plot import PLOT_NODES, SOIL_SPACING_M, Plot
+from immersive.geometry.vectors import Array
+from immersive.terrain import soil_tiles
+from immersive.terrain.soil_marks import BRIGHTNESS, HEIGHT, MARK, WHEEL, Marks, press
+from immersive.terrain.soil_tiles import CHANGE, MIPS, STEP_M, TILE_NODES, Nodes
+
+MOST_TILES, MOST_MARKS = 8192, 32768
+# Samples farther apart than this see no soil.
+COARSEST_M = SOIL_SPACING_M * 2 ** (MIPS - 1)
+_PLOT_TILES = 450  # The most that one plot can add, with its pyramid.
+_REMEMBERED = 4096
+_LONGITUDES = round(360 / LATTICE_DEG)
+CHARTS = _LONGITUDES * (_LONGITUDES // 2 + 1)
+
+
+class Dug(NamedTuple):
+    """A rectangle of nodes, on a chart that is named by its number."""
+
+    chart: int
+    column: int
+    row: int
+    width: int
+    height: int
+
+
+class Marked(NamedTuple):
+    """Slots of the marks that were written, and what lay in them before and lies there now."""
+
+    slots: list[int]
+    marks: Marks
+
+
+class LastingSoil:
+    """Sparse, body-fixed changes to the ground. Each change raises `version`.
+
+    One thread changes it, and any may read it. `untouched` gives the heights that it adds to.
+    """
+
+    def __init__(self, radius_m: float, untouched: Callable[[Grid], Array]) -> None:
+        self.radius_m, self._untouched = radius_m, untouched
+        self.version = self.dug_version = 0
+        self._lock = threading.Lock()
+        self._plots: dict[Plot, Array] = {}
+        self._forget()
+
+    def _forget(self) -> None:
+        self._log: deque[Dug | Marked] = deque(maxlen=_REMEMBERED)
+        self._tiles = soil_tiles.no_tiles(1)
+        self._charts: tuple[int, ...] = ()
+        self._marks = self.marks = np.zeros(0, MARK)
+        self._slots: dict[bytes, int] = {}  # Oldest first.
+        self._serial = 0
+
+    @property
+    def empty(self) -> bool:
+        return not (self._charts or len(self.marks))
+
+    @property
+    def is_dug(self) -> bool:
+        return bool(self._charts)
+
+    def clear(self) -> None:
+        with self._lock:
+            self._forget()
+            self._plots.clear()
+            self.version = self.dug_version = self.version + 1
+
+    def since(self, version: int) -> list[Dug | Marked] | None:
+        """Return the changes after a version, or None if they are no longer known."""
+        count = self.version - version
+        return (
+            [self._log[-n] for n in range(count, 0, -1)] if 0 <= count <= len(self._log) else None
+        )
+
+    def at(self, ups: Array, spacing_m: float) -> Array:
+        """Return the columns that `soil_marks` names, at unit vectors (n, 3)."""
+        ups = np.ascontiguousarray(ups, np.float64)
+        return press(self.marks, self.radius_m, float(spacing_m), ups, self._dug(ups, spacing_m))
+
+    def changes(self, up_body: Array, spacing_m: float) -> tuple[Array, Array]:
+        """Return what is added to the height and the brightness, at vectors (..., 3)."""
+        ups = np.asarray(up_body, np.float64).reshape(-1, 3)
+        soil = np.zeros((len(ups), 2))
+        if spacing_m <= COARSEST_M:
+            soil = self.at(ups / np.sqrt(np.einsum("ij,ij->i", ups, ups))[:, None], spacing_m)
+        shape = np.shape(up_body)[:-1]
+        return soil[:, HEIGHT].reshape(shape), soil[:, BRIGHTNESS].reshape(shape)
+
+    def dug_m(self, up_body: Array, spacing_m: float) -> float:
+        """Return what digging alone has added at one place."""
+        return self._dug(np.array((up_body,), np.float64), spacing_m).item(CHANGE)
+
+    def _dug(self, ups: Array, spacing_m: float) -> Array:
+        dug = np.zeros((len(ups), 3))
+        mip = round(math.log2(max(spacing_m / SOIL_SPACING_M, 1.0)))
+        across = 2 * self.radius_m / (SOIL_SPACING_M * 2**mip)
+        for chart in self._charts if mip < MIPS else ():
+            soil_tiles.add_dug(self._tiles, chart * MIPS + mip, _axes(chart), across, ups, dug)
+        return dug
+
+    def ground_of(self, plot: Plot) -> Array:
+        """Return the plot's heights in its own frame, with all earlier digging and marks."""
+        self._check_room()
+        grid, chart = plot.grid, chart_number(plot.chart)
+        steps_m = (np.arange(PLOT_NODES) - PLOT_NODES // 2) * plot.spacing_m
+        sag_m = (steps_m**2 + steps_m[:, None] ** 2) / (2 * (plot.radius_m + plot.height_m))
+        ground_m = self._untouched(grid) - plot.height_m - sag_m
+        planes_m = np.stack((ground_m, ground_m))
+        if not self.empty:
+            ups, shape = grid.up_body().reshape(-1, 3), ground_m.shape
+            own = self.nodes(Dug(chart, grid.x0, grid.y0, PLOT_NODES, PLOT_NODES))[..., CHANGE]
+            planes_m[0] += self._dug(ups, 0.0)[:, CHANGE].reshape(shape) - own * STEP_M
+            planes_m[1] += self.at(ups, SOIL_SPACING_M)[:, HEIGHT].reshape(shape)
+        with self._lock:
+            self._plots = dict([*self._plots.items()][-1:]) | {plot: planes_m}
+        return planes_m[1].copy()
+
+    def disturbed_of(self, plot: Plot) -> Array:
+        """Return the depth of soil that has been heaped on each of the plot's nodes."""
+        grid = plot.grid
+        return np.maximum(self._dug(grid.up_body().reshape(-1, 3), 0.0)[:, CHANGE], 0.0).reshape(
+            PLOT_NODES, PLOT_NODES
+        )
+
+    def reshape(self, plot: Plot, row: int, column: int, heights_m: Array) -> None:
+        """Say that a rectangle of the plot, from this node on, now has these heights.
+
+        Nodes that are as `ground_of` or the last call had them keep their marks.
+        """
+        heights_m = np.array(heights_m, np.float64, order="C")
+        height, width = heights_m.shape
+        if not (0 <= row <= PLOT_NODES - height and 0 <= column <= PLOT_NODES - width):
+            raise ImmersiveError(f"These heights do not lie on the plot's {PLOT_NODES}² nodes.")
+        if plot not in self._plots:
+            self.ground_of(plot)
+        row, column, half = int(row), int(column), PLOT_NODES // 2
+        x, y = plot.column - half + column, plot.row - half + row
+        where = Dug(chart_number(plot.chart), x, y, width, height)
+        window = self.nodes(where)
+        if soil_tiles.cut(window, heights_m, self._plots[plot], row, column, self._serial):
+            self.put_nodes(where, window)
+
+    def nodes(self, where: Dug) -> Nodes:
+        window = np.zeros((where.height, where.width, 3), np.int32)
+        soil_tiles.exchange(self._tiles, where.chart * MIPS, where.column, where.row, window, False)
+        return window
+
+    def put_nodes(self, where: Dug, window: Nodes) -> None:
+        if not self._charts:
+            self._tiles = soil_tiles.no_tiles(MOST_TILES)
+        soil_tiles.put(self._tiles, where.chart, where.column, where.row, window, True)
+        if where.chart not in self._charts:
+            self._charts = tuple(sorted((*self._charts, where.chart)))
+        self._log.append(where)
+        self.version = self.dug_version = self.version + 1
+
+    def dug_tiles(self) -> list[Dug]:
+        return [Dug(*tile, TILE_NODES, TILE_NODES) for tile in soil_tiles.finest_tiles(self._tiles)]
+
+    @property
+    def full(self) -> bool:
+        return bool(self._tiles[0][-1] >= MOST_TILES)
+
+    def _check_room(self) -> None:
+        if self._tiles[0][-1] > MOST_TILES - _PLOT_TILES:
+            raise ImmersiveError(
+                "This scene holds as much dug ground as it can, about 350 m². "
+                "Save it if you want to keep it, and clear the soil."
+            )
+
+    def holds(self, mark: Marks) -> bool:
+        """Whether this very piece of track has been laid."""
+        return _key(mark) in self._slots
+
+    def add_marks(self, marks: Marks) -> None:
+        """Lay marks on top of all others. Past MOST_MARKS, the oldest go."""
+        marks["serial"] = np.arange(self._serial, self._serial + len(marks))
+        self.put_marks(marks)
+
+    def put_marks(self, marks: Marks, stamp: int = 0) -> None:
+        """Take marks that have their serial numbers, in order. Later ones will outrank `stamp`."""
+        self._serial = max(self._serial, stamp, int(marks["serial"][-1]) + 1 if len(marks) else 0)
+        if not len(marks):
+            return
+        if not len(self._marks):
+            self._marks = np.zeros(MOST_MARKS, MARK)
+        slots, known, gone = [], self._slots, []
+        for mark in marks:
+            key = _key(mark)
+            slot = known.pop(key, len(known))
+            if slot == MOST_MARKS:
+                slot = known.pop(next(iter(known)))
+                gone.append(self._marks[slot : slot + 1].copy())
+            known[key], self._marks[slot] = slot, mark
+            slots.append(slot)
+        self.marks = self._marks[: len(known)]
+        self._log.append(Marked(slots, np.concatenate((marks, *gone)) if gone else marks))
+        self.version += 1
+
+
+def _key(mark: Marks) -> bytes:
+    """A piece of track takes the place of one that lies just where it does."""
+    return mark["up"].tobytes() if mark["kind"] == WHEEL else mark.tobytes()
+
+
+def chart_number(origin: Origin) -> int:
+    return round((origin[0] + 90.0) / LATTICE_DEG) * _LONGITUDES + round(origin[1] / LATTICE_DEG)
+
+
+@lru_cache(CHARTS)
+def numbered_chart(number: int, radius_m: float) -> Chart:
+    row, column = divmod(number, _LONGITUDES)
+    return Chart((row * LATTICE_DEG - 90.0, column * LATTICE_DEG), radius_m)
+
+
+@lru_cache(CHARTS)
+def _axes(chart: int) -> Array:
+    return np.ascontiguousarray(numbered_chart(chart, 1.0).body_from_chart.T)
