@@ -1,4 +1,4 @@
-"""A floor of level-topped columns, one round each node. Unlike a bilinear one it may have cliffs."""
+"""A floor of level-topped columns, one round each node, which may have cliffs."""
 
 import math
 from typing import Any
