@@ -11,6 +11,7 @@ from immersive.errors import ImmersiveError
 from immersive.geometry.vectors import Array, VectorLike
 from immersive.regolith import layout, particles
 from immersive.regolith.checks import MAX_DISTANCE_M, MAX_SPEED_M_S, numbers, within
+from immersive.regolith.cuda.support import gpu_name
 from immersive.regolith.floor import with_floor
 from immersive.regolith.shapes import ToolShape
 from immersive.regolith.soil import Soil
@@ -19,6 +20,7 @@ from immersive.regolith.tools import UPRIGHT, Tool, friction_of, part_grid
 EARTH_GRAVITY_M_S2 = 9.80665
 MAX_PARTICLES = 1_000_000
 MAX_STEPS = 10_000_000
+BOND_GAP = 0.002  # In mean radii.
 # Radians of a contact's oscillation in a step. Beds stop settling from about 0.55.
 _STEP_RAD = 0.48
 # A particle stirs by moving this share of a radius. It sleeps after so many times sqrt(R / g).
@@ -30,7 +32,20 @@ class Regolith:
     """Macroparticles of one soil over a floor, with z up. The same calls give the same result.
 
     Arrays of particles are in the order of adding, which `ids` follows through removals.
+    `backend="cuda"` steps them on an NVIDIA GPU, where none sleeps.
     """
+
+    _clock = staticmethod(time.thread_time)
+
+    def __new__(cls, *_: Any, backend: str = "cpu", **__: Any) -> "Regolith":
+        if (name := str(backend).strip().lower()) == "cpu":
+            return super().__new__(cls)
+        if name != "cuda":
+            raise ImmersiveError(f"The back end {backend!r} is not known. Use cpu or cuda.")
+        gpu_name()
+        from immersive.regolith.cuda.solver import CudaRegolith
+
+        return super().__new__(CudaRegolith)
 
     def __init__(
         self,
@@ -39,6 +54,8 @@ class Regolith:
         gravity_m_s2: float = EARTH_GRAVITY_M_S2,
         seed: int = 0,
         sleeping: bool = True,
+        *,
+        backend: str = "cpu",
     ) -> None:
         if not isinstance(soil, Soil):
             raise ImmersiveError(f"{soil!r} is not a Soil. Get one from soil_named('lms-1').")
@@ -150,7 +167,7 @@ class Regolith:
         mask = np.ones(len(self), bool) if chosen is None else self._mask(chosen)
         self.step(0)
         if self.soil.bond_pa:
-            particles.bond(self._arrays, mask, 0.002 * self.radius_m)
+            particles.bond(self._arrays, mask, BOND_GAP * self.radius_m)
 
     def set_floor(
         self,
@@ -210,23 +227,28 @@ class Regolith:
         self.step(max(round(seconds / self.step_s), 1))
 
     def step(self, count: int = 1) -> None:
-        from immersive.regolith.stepping import advance
-
         count = int(within(count, 0, MAX_STEPS, "The count of steps"))
         loads = np.zeros((count, self._head["tools"], 6))
         if not count or not self._cpu_s:
-            advance(self._arrays, loads[:0])  # Compiles, off the clock.
-        start_s, batch = time.thread_time(), _PARTICLE_STEPS_A_CALL // (len(self) + 1)
-        for first in range(0, count, batch):
-            advance(self._arrays, loads[first : first + batch])
+            self._advance(loads[:0])  # Compiles, off the clock.
+        start_s = self._clock()
+        if count:
+            self._advance(loads)
         if self._head["crowded"]:
             raise ImmersiveError(
                 "The particles lie inside each other. Start again, adding them a diameter apart."
             )
         if count:
-            self._cpu_s += time.thread_time() - start_s
+            self._cpu_s += self._clock() - start_s
             for index, (tool, _, _) in self._tools.items():
                 tool.loads = loads[:, index]
+
+    def _advance(self, loads: Array) -> None:
+        from immersive.regolith.stepping import advance
+
+        batch = _PARTICLE_STEPS_A_CALL // (len(self) + 1)
+        for first in range(0, max(len(loads), 1), batch):
+            advance(self._arrays, loads[first : first + batch])
 
     def _mask(self, chosen: Any) -> Any:
         mask = np.asarray(chosen)

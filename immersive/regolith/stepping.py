@@ -63,7 +63,7 @@ def advance(arrays: Arrays, tool_loads: Any) -> None:
                 for k in range(6):
                     tool_loads[step, index, k] = tool.load[k] + tool.sleepers_load[k]
                     tool.load[k] = 0
-                _move_tool(tool, tool_loads[step, index], head.time_s, head.step_s)
+                move_tool(tool, tool_loads[step, index], head.time_s, head.step_s)
             if _anchor_tool(arrays, index):
                 moving |= 1 << index
         if head.changed or (step >= 0 and head.steps % _REVIEW_STEPS == 0):
@@ -97,7 +97,7 @@ def _move_particles(arrays: Arrays) -> bool:
 
 
 @helper
-def _move_tool(tool: Any, load: Any, time_s: float, step_s: float) -> None:
+def move_tool(tool: Any, load: Any, time_s: float, step_s: float) -> None:
     velocity, spin = read(tool.hand_velocity), read(tool.hand_spin)
     position = along(read(tool.hand_position), velocity, step_s)
     turn = spun(read_turn(tool.hand_turn), times(spin, step_s))

@@ -50,17 +50,20 @@ def add_wall_forces(arrays: Arrays, law: Law) -> None:
         arrays.grains[i].touched, arrays.grains[i].touches = arrays.grains[i].touches, 0
     for wall in range(head.tools + 1):
         index = wall if wall < head.tools else FLOOR
-        grip: Any = np.float32(
-            head.floor_friction if index == FLOOR else arrays.tools[index].friction
-        )
-        # A smooth wall cannot resist rolling, and a rough one seats even round grains.
-        rolling = max(min(law.rolling, grip), grip - _ROUGH)
-        own = Law(law[0], law[1], law[2], grip, rolling, law[5], _NO_BOND, law[7])
+        own = wall_law(law, head.floor_friction if index == FLOOR else arrays.tools[index].friction)
         done = 0
         while done < count:
             done, staged = _stage(arrays, own, index, done, count)
             solve_block(own, arrays.scratch, arrays.staged, staged)
             _apply(arrays, index, staged)
+
+
+@inlined
+def wall_law(law: Law, friction: float) -> Law:
+    grip: Any = np.float32(friction)
+    # A smooth wall cannot resist rolling, and a rough one seats even round grains.
+    rolling = max(min(law.rolling, grip), grip - _ROUGH)
+    return Law(law[0], law[1], law[2], grip, rolling, law[5], _NO_BOND, law[7])
 
 
 @inlined
@@ -85,7 +88,7 @@ def _stage(arrays: Arrays, law: Law, index: int, start: int, stop: int) -> tuple
             count = find_contacts(arrays, tool, centre, radius_m)
         for one in range(count):
             normal, overlap_m = read(found[one]), found[one, 3]
-            slot = _touch_for(arrays.touches[i], grain.touched, grain.touches, index, normal)
+            slot = touch_for(arrays.touches[i], grain.touched, grain.touches, index, normal)
             if slot < 0:
                 continue
             grain.touches |= 1 << slot
@@ -140,7 +143,7 @@ def _apply(arrays: Arrays, index: int, count: int) -> None:
 
 
 @inlined
-def _touch_for(touches: Any, before: int, now: int, index: int, normal: Vec3) -> int:
+def touch_for(touches: Any, before: int, now: int, index: int, normal: Vec3) -> int:
     """Return the record of the same contact a step ago, else a cleared one, else -1."""
     for slot in range(MAX_TOUCHES):
         touch = touches[slot]

@@ -16,6 +16,7 @@ from immersive.app.commands.haptics_device import shipped_profiles
 from immersive.app.folders import check_folder
 from immersive.errors import ImmersiveError
 from immersive.files import cache_dir, data_dir
+from immersive.regolith.cuda.support import gpu_name
 from immersive.scene.downloads import downloadable_sites, fetched_site
 
 Status = Literal["ok", "note", "failed"]
@@ -35,13 +36,14 @@ def doctor(as_json: options.Json = False) -> None:
         "desktop": _desktop(),
         "xr": _tried(_headset, "note"),
         "haptics": _tried(_haptics, "note"),
+        "cuda": _tried(_cuda, "note"),
         "kernels": _tried(_kernels, "failed"),
         "data": _tried(_data, "failed"),
     }
     if as_json:
         options.print_json({name: asdict(finding) for name, finding in findings.items()})
     else:
-        titles = "OpenGL", "Desktop", "OpenXR", "Haptics", "Kernels", "Data"
+        titles = "OpenGL", "Desktop", "OpenXR", "Haptics", "CUDA", "Kernels", "Data"
         for title, finding in zip(titles, findings.values(), strict=True):
             print(f"{title:9}{finding.status:8}{finding.text}")
     if any(finding.status == "failed" for finding in findings.values()):
@@ -86,6 +88,10 @@ def _haptics() -> Finding:
         return Finding("note", "USB identifies no device. For an emulator: immersive haptics test")
     status: Status = "ok" if any(each.is_certain for each in found) else "note"
     return Finding(status, " ".join(map(describe, found)))
+
+
+def _cuda() -> Finding:
+    return Finding("ok", f"`immersive regolith` can use --backend cuda, on {gpu_name()}.")
 
 
 def _kernels() -> Finding:

@@ -33,6 +33,7 @@ Radius = Annotated[float | None, _option("M", "The mean radius. Default: to suit
 Count = Annotated[int, _option("N", "How many particles.")]
 Stiffness = Annotated[float, _option("TIMES", "Multiply the contacts' stiffness.")]
 Sleep = Annotated[bool, typer.Option("--sleep/--no-sleep", help="Let still particles rest.")]
+Backend = Annotated[str, _option("cpu|cuda", "cuda needs an NVIDIA GPU, and suits large beds.")]
 Surface = Annotated[str, _option("NAME", f"{', '.join(SURFACES)}, or a coefficient of friction.")]
 Out = Annotated[
     list[Path] | None, _option("FILE", "Particles (.npz) or a plot (.png). May repeat.")
@@ -48,6 +49,7 @@ def repose(
     hold: Annotated[float, _option("S", "How long the heap must then stand, awake.")] = 10.0,
     stiffness: Stiffness = 1.0,
     sleep: Sleep = True,
+    backend: Backend = "cpu",
     seed: Seed = 0,
     out: Out = None,
     as_json: options.Json = False,
@@ -68,6 +70,7 @@ def funnel(
     radius: Radius = None,
     stiffness: Stiffness = 1.0,
     sleep: Sleep = True,
+    backend: Backend = "cpu",
     seed: Seed = 0,
     out: Out = None,
     as_json: options.Json = False,
@@ -100,6 +103,7 @@ def dig(
     count: Count = 7500,
     stiffness: Stiffness = 1.0,
     sleep: Sleep = True,
+    backend: Backend = "cpu",
     seed: Seed = 0,
     out: Out = None,
     as_json: options.Json = False,
@@ -149,7 +153,8 @@ def _conduct(given: dict[str, Any], radius_m: float, run: Callable[[Regolith], O
     stiffness_pa = soil_named(given["material"]).stiffness_pa * stiffer
     soil = soil_named(given["material"], stiffness_pa=stiffness_pa)
     radius_m = radius_m if given["radius"] is None else given["radius"]
-    outcome = run(Regolith(soil, radius_m, given["gravity"], given["seed"], given["sleep"]))
+    setting = given["gravity"], given["seed"], given["sleep"]
+    outcome = run(Regolith(soil, radius_m, *setting, backend=given["backend"]))
     for path in given["out"] or ():
         with atomic_write(path) as partial, partial.open("wb") as file:
             if path.suffix.lower() == ".npz":

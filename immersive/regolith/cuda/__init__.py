@@ -1,0 +1,1 @@
+"""The particle solver on an NVIDIA GPU, through numba-cuda."""
