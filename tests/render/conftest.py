@@ -1,5 +1,6 @@
 import pytest
 
+from displays.context import choose_platform
 from immersive import Simulator
 from tests.support.grounds import write_hills, write_sphere
 
@@ -24,3 +25,10 @@ def sphere(sphere_file):
 def hills(hill_files):
     with Simulator(*hill_files, detail=False, surface="lambert:0.2") as simulator:
         yield simulator
+
+
+@pytest.fixture
+def unbounced(monkeypatch):
+    """Gather no bounce light, which is most of a settle. Only `radiance` and `image` hold any."""
+    choose_platform(windowed=False)
+    monkeypatch.setattr("immersive.render.bounce.Bounce.gather", lambda *_: None)

@@ -11,7 +11,7 @@ VIEW = {"at": (-89.99, 40), "look": (70, -30), "sun": (150, 25), "exposure": 13}
 SMALL = {"size": (160, 120), "quality": "low"}
 
 
-def test_the_drawn_ground_is_within_a_centimetre_of_probes(hill_files):
+def test_the_drawn_ground_is_within_a_centimetre_of_probes(hill_files, unbounced):
     with Simulator(*hill_files, detail=True) as simulator:
         frame = simulator.render(**VIEW, size=(96, 64), quality="medium")
         points_m = frame.position[(frame.object == 0) & (frame.range < 5)][::97]
@@ -23,20 +23,24 @@ def test_the_drawn_ground_is_within_a_centimetre_of_probes(hill_files):
         assert simulator.probe(at=at, sun=(0, 45)).height_m == pytest.approx(probed_m, abs=1e-6)
 
 
-def arrive(files, stops, out):
+def arrive(files, out):
     with Simulator(*files) as simulator:
-        for at, sun in stops:
-            simulator.render(**VIEW | {"at": at, "sun": sun}, **SMALL)
+        simulator.render(**VIEW | {"at": (-89.9901, 40.1), "sun": (10, 3)}, **SMALL)
         frame = simulator.render(**VIEW, **SMALL)
         np.savez(out, image=frame.image, position=frame.position, object=frame.object)
 
 
-def test_two_processes_that_come_by_different_routes_draw_the_same_picture(hill_files, tmp_path):
-    files = [str(path) for path in hill_files]
-    arrive(files, [], tmp_path / "first.npz")
-    stops = [((-89.9, 200), (10, 3)), ((-89.9901, 40.1), (150, 25))]
-    run_scenario(arrive, files, stops, str(tmp_path / "second.npz"))
-    first, second = np.load(tmp_path / "first.npz"), np.load(tmp_path / "second.npz")
+def test_a_picture_depends_on_neither_the_route_to_it_nor_the_process(hill_files, tmp_path):
+    with Simulator(*hill_files) as simulator:
+        direct = simulator.render(**VIEW, **SMALL)
+        simulator.render(**VIEW | {"at": (-89.9, 200), "sun": (200, 3)}, height=900, **SMALL)
+        simulator.render(**VIEW | {"at": (-89.9901, 41)}, **SMALL)
+        roundabout = simulator.render(**VIEW, **SMALL)
+    for layer in "image", "radiance", "position", "normal", "sun":
+        np.testing.assert_array_equal(getattr(roundabout, layer), getattr(direct, layer))
+
+    run_scenario(arrive, hill_files, tmp_path / "second.npz")
+    first, second = vars(direct), np.load(tmp_path / "second.npz")
     assert len(np.unique(first["object"])) > 10
     # Rocks are placed from an anchor that the route chooses, which moves their last bits.
     ground = (first["object"] == 0) & (second["object"] == 0)
@@ -46,6 +50,7 @@ def test_two_processes_that_come_by_different_routes_draw_the_same_picture(hill_
 
 
 @pytest.mark.parametrize("height_m", [0.3, 3, 200])
+@pytest.mark.usefixtures("unbounced")  # No part of a sphere sees another.
 def test_fine_regolith_has_contrast_keeps_its_mean_and_does_not_repeat(smooth, height_m):
     frame = smooth.render(
         at=(0, 0), height=height_m, look=(0, -90), sun=(60, 1), size=(512, 512), quality="medium"

@@ -6,10 +6,11 @@ import pytest
 from immersive import Simulator
 from immersive.render.quality import quality_named
 from tests.support.dems import RADIUS_M, up_from_polar, write_polar
-from tests.support.grounds import POLE, hills_m, polar_xy_m, write_rough_globe
+from tests.support.grounds import POLE, hills_m, polar_xy_m, write_rockless, write_rough_globe
 from tests.support.trace import pixel_rays
 
 LOW = {"quality": "low", "sun": (40, 12)}
+pytestmark = pytest.mark.usefixtures("unbounced")
 
 
 def height_errors_m(frame):
@@ -54,7 +55,8 @@ def test_normals_are_those_of_the_ground(hills):
 
 @pytest.mark.parametrize("detail", [False, True], ids=["bare", "detail"])
 def test_no_sky_shows_through_the_ground_at_the_poles_or_the_date_line(tmp_path, detail):
-    with Simulator(write_rough_globe(tmp_path), detail=detail) as simulator:
+    scene = write_rockless(tmp_path, write_rough_globe(tmp_path))
+    with Simulator(scene, detail=detail) as simulator:
         for at, height_m in (POLE, 2), ((89.999, 77), 300), ((3, 180), 2), ((-44.9, -179.99), 3000):
             for heading_deg in range(0, 360, 90):
                 look = (heading_deg, 0)
@@ -63,7 +65,7 @@ def test_no_sky_shows_through_the_ground_at_the_poles_or_the_date_line(tmp_path,
                 )
                 # A level camera's columns are upright planes, in which ground cannot overhang.
                 sky = np.isnan(frame.range)
-                under_ground = np.maximum.accumulate(~sky & (frame.object == 0))
+                under_ground = np.maximum.accumulate(~sky)
                 assert 0.1 < sky.mean() < 0.7
                 assert not (sky & under_ground).any(), (at, heading_deg)
 
@@ -101,17 +103,6 @@ def test_nothing_pops_as_the_eye_climbs_past_the_reach_of_a_level(hills, base_m)
     for texels in 7 * low.patch_cells, 3 * low.tile_texels, 4.5 * low.tile_texels:
         radius_m = RADIUS_M + ground_m + 8 * texels * base_m
         assert_no_pop(hills, *(np.array((0, 0, -radius_m - d_m)) for d_m in (-0.0005, 0.0005)))
-
-
-def test_a_picture_does_not_depend_on_the_route_to_it(hill_files):
-    view = {"look": (30, -15), "size": (96, 64), **LOW}
-    with Simulator(*hill_files, detail=True) as simulator:
-        direct = simulator.render(at=(-89.99, 40), **view)
-        simulator.render(at=(-89.97, 200), height=900, **view | {"sun": (200, 3)})
-        simulator.render(at=(-89.9901, 41), **view)
-        roundabout = simulator.render(at=(-89.99, 40), **view)
-    for layer in "image", "radiance", "position", "normal", "sun":
-        np.testing.assert_array_equal(getattr(roundabout, layer), getattr(direct, layer))
 
 
 def test_stereo_disparity_is_focal_length_times_eye_separation_over_depth(hills):

@@ -9,6 +9,7 @@ from tests.support.trace import PolarTrace, direction, pixel_rays
 
 SUMMIT = (-89.4388, 222.857)
 FOV_DEG = 80.0
+pytestmark = pytest.mark.usefixtures("unbounced")
 
 
 @pytest.fixture(scope="module")

@@ -54,6 +54,7 @@ def test_the_light_in_a_penumbra_follows_the_share_of_the_disc(wall):
 @pytest.mark.parametrize(
     ("height_m", "quality"), [(2, "low"), (11, "low"), (63, "low"), (350, "low"), (2000, "medium")]
 )
+@pytest.mark.usefixtures("unbounced")
 def test_a_shadowed_point_stays_dark_and_a_lit_one_lit_as_the_eye_climbs(wall, height_m, quality):
     eye_m = up_from_polar(0, 0) * (RADIUS_M + height_m)
     for y_m, expected in (150, 0), (-150, 1):
@@ -74,7 +75,7 @@ def test_a_ridge_200_km_behind_the_viewer_shades_the_ground_at_the_feet(
     assert (frame.sun == expected).all()
 
 
-def test_the_penumbra_of_a_ridge_200_km_away_is_tens_of_kilometres_wide(ridge):
+def test_the_penumbra_of_a_ridge_200_km_away_is_tens_of_kilometres_wide(ridge, unbounced):
     view = {"at": POLE, "height": 60e3, "look": (0, -90), "fov": 2, "size": (2, 64)}
     frame = ridge.render(sun=(0, RIDGE_DEG), quality="high", **view)
     expected = RIDGE.sun_share(frame.position, RIDGE_DEG)

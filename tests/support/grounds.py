@@ -92,3 +92,10 @@ def write_rough_globe(folder):
     return write_dem(
         folder / "globe.tif", heights_m, crs=LON_LAT, transform=centred(heights_m.shape, 0.25)
     )
+
+
+def write_rockless(folder, *dems):
+    """Write a scene of these DEMs, with invented relief and no rocks to wait for."""
+    path = folder / "rockless.toml"
+    path.write_text(f"dems = {[dem.as_posix() for dem in dems]}\nrocks = {{density = 0}}")
+    return path
