@@ -23,6 +23,7 @@ from immersive.render.quality import Quality
 from immersive.render.raster import Queues
 from immersive.render.shading import Shading
 from immersive.render.skyline import Skyline
+from immersive.render.soil.digging import Digging
 from immersive.render.streaming import Shift
 from immersive.render.target import Target, TargetProgram
 from immersive.render.views import ViewBlock
@@ -49,6 +50,9 @@ class Renderer:
             self.skyline = Skyline(owner, clipmap, quality, macros)
             self.shading = Shading(owner, clipmap, world.material, macros, self.driver.software)
             self.objects = Objects(owner, world, clipmap, quality, macros, queues)
+            self.digging = Digging(
+                owner, world, clipmap, self.objects, macros, self.driver.software
+            )
             self.meter = Meter(owner, macros)
             self.vision = Vision(owner, macros)
             self.finish = Finish(owner, clipmap, macros, self.driver.software)
@@ -106,6 +110,7 @@ class Renderer:
             if rocks_awaited:
                 self.objects.rocks.wait()
         self.objects.pages.forget()
+        self.digging.forget()
         self.shading.set_lighting(lighting, state.exposure.gain)
         self.skyline.finish(bounce=wholly or not self.driver.software)
 
@@ -168,13 +173,25 @@ class Renderer:
         if self._grain is not None:
             self._grain.update(clipmap.render_from_body @ sun_body)
         lamps = self._lamps.send(state.lamps, clipmap.render_from_body, clipmap.origin_body_m)
+        self.digging.update(state, target)
         self.objects.place(sun_body, lamps, state.shows_pages)
+        self.digging.shape(timer)
         self.objects.draw(target, timer)
+        self.digging.request_pages()
+        self.objects.draw_shadows(timer)
         GL.glFlush()
         self.shading.draw(target, bool(lamps), self.objects.any, state.shows_pages)
         timer.mark("ground shading")
+        self.digging.shade(target, timer)
         self.objects.shade(target)
         timer.mark("object shading")
+        self.digging.draw_dust(target, timer)
+
+    def draw_color(self, state: State, target: Target) -> None:
+        """Fill the target's colour from its radiance, once that has been exposed."""
+        self.finish.draw(state, target)
+        self.timer.mark("finish")
+        self.digging.draw_ghosts(target, self.timer)
 
     def _rebind(self) -> None:
         if self.owner.rebind() and self._target is not None:
@@ -197,5 +214,4 @@ class Renderer:
         self.meter.measure(part=part)
         self.vision.expose(target, state.exposure, cell_px)
         self.timer.mark("glare")
-        self.finish.draw(state, target)
-        self.timer.mark("finish")
+        self.draw_color(state, target)

@@ -86,7 +86,7 @@ def develop_still(
         renderer.draw_ground(views, target, inset)
         renderer.draw_radiance(state, target)
     renderer.vision.expose(target, exposure, None if inset is None else inset.cell_px)
-    renderer.finish.draw(state, target)
+    renderer.draw_color(state, target)
 
 
 def _may_show(view: View, disc: Disc | None) -> bool:

@@ -1,5 +1,7 @@
 """The images that one group of views is drawn into."""
 
+from functools import cached_property
+
 import numpy as np
 from numpy.typing import NDArray
 from OpenGL import GL
@@ -52,6 +54,13 @@ class Target:
                 )
             Texture(self.owner, GL.GL_R32UI, self.size, image=ImageSlot.OBJECT_PIXELS)
 
+    @cached_property
+    def veil(self) -> Texture:
+        """Two sums a pixel, for dust and ghosts. It is all zeros between their passes."""
+        veil = Texture(self.owner, GL.GL_R32UI, (*self.size_px, 2 * self.size[2]))
+        GL.glClearTexImage(veil.name, 0, GL.GL_RED_INTEGER, GL.GL_UNSIGNED_INT, None)
+        return veil
+
     def image(self) -> NDArray[np.uint8]:
         """Return the finished views side by side, top row first. This waits for the GPU."""
         return np.hstack(list(self.color.read(GL.GL_RGBA, 4, np.uint8)[..., :3]))
@@ -65,9 +74,12 @@ class TargetProgram:
         self._programs: dict[tuple[bool, ...], Program] = {}
 
     def run(self, target: Target, size: tuple[int, int, int] | None = None, **flags: bool) -> None:
+        self.compiled(target, **flags).dispatch_over(size or target.size)
+
+    def compiled(self, target: Target, **flags: bool) -> Program:
         """`flags` become macros. Each new combination costs a compilation."""
         key = target.precise, *flags.values()
         if key not in self._programs:
             macros = {**self._macros, **target.macros, **{k: int(v) for k, v in flags.items()}}
             self._programs[key] = Program(self._owner, self._file, macros=macros)
-        self._programs[key].dispatch_over(size or target.size)
+        return self._programs[key]

@@ -21,7 +21,7 @@ from immersive.geometry.mesh_files import merged
 from immersive.geometry.solids import lathed, placed, posed, rod, rounded_box
 from immersive.geometry.vectors import Array, Vec3, VectorLike
 from immersive.regolith.checks import numbers, within
-from immersive.regolith.layout import RING
+from immersive.regolith.layout import PLATE, RING
 from immersive.regolith.shapes import ToolShape
 from immersive.scene.hardware import bolt, finished, flange
 from immersive.scene.models import model_named
@@ -75,8 +75,19 @@ def is_equipment(model: str) -> bool:
 def equipment_model(model: str) -> Model:
     """Return the model that a tool's or a bin's Prop names."""
     kind, _, what = model.partition(":")
-    mesh = joined(list(_tool(what) if model.startswith(_TOOL) else _bin(what.split(","))))
+    mesh = joined(list(_tool(what) if model.startswith(_TOOL) else _bin(_bin_size_m(what))))
     return Model((Node(kind, -1, np.eye(4), levels_of_detail(mesh)),))
+
+
+def equipment_plates(model: str) -> Any:
+    """Return the flat sheets of a tool or a bin, as the solver's parts."""
+    what = model.partition(":")[2]
+    if model.startswith(_BIN):
+        x_m, y_m, z_m = _bin_size_m(what)
+        shape = ToolShape.box(x_m + _BIN_WALL_M, y_m + _BIN_WALL_M, z_m)
+    else:
+        shape = tool_shape(what)
+    return shape.parts[(shape.parts["kind"] == PLATE) & shape.parts["half"].all(axis=1)]
 
 
 def _prop(model: str, pose: Array, ghost: bool) -> Prop:
@@ -162,9 +173,13 @@ def _bracket(at_m: Array) -> Iterator[Mesh]:
             yield bolt(np.add(at_m, (x_m, -0.004, z_m)), (0, -1, 0))
 
 
-def _bin(sides: list[str]) -> Iterator[Mesh]:
-    size_m = numbers(sides, (3,), 4.0, "A bin's size, in metres,")
+def _bin_size_m(sides: str) -> Array:
+    size_m = numbers(sides.split(","), (3,), 4.0, "A bin's size, in metres,")
     within(size_m.min(), 0.02, 4.0, "A bin's side", "m")
+    return size_m
+
+
+def _bin(size_m: Array) -> Iterator[Mesh]:
     wall_m, (x_m, y_m, z_m) = _BIN_WALL_M / 2, size_m / 2
 
     def slab(centre_m: VectorLike, half_m: VectorLike, rounding_m: float, finish: str) -> Mesh:

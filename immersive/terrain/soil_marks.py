@@ -37,7 +37,7 @@ PITCHES_M = (1.0, 0.034, 0.075)
 # The width of the rim that is pushed up round a mark, and its height for each unit of depth.
 RIM_M, _RIM_SHARE = 0.045, 0.35
 _WALL_M = 0.005
-_LOOSE_BRIGHTNESS, _PRESSED_BRIGHTNESS = -0.2, 0.04
+LOOSE_BRIGHTNESS, _PRESSED_BRIGHTNESS = -0.2, 0.04
 # Walkers and wheels throw soil about, so that their trails are dark from afar.
 _SCUFFED_M, _SCUFFED = 0.09, 0.75
 REACH_M = max(RIM_M, _SCUFFED_M)
@@ -97,7 +97,7 @@ def press(marks: Marks, radius_m: float, spacing_m: float, ups: Array, dug: Arra
     soil, blur_m = np.zeros((len(ups), 6)), max(spacing_m, _WALL_M)
     for n in range(len(ups)):
         loose = min(dug[n, LOOSE], 1.0)
-        soil[n, HEIGHT], soil[n, BRIGHTNESS] = dug[n, CHANGE], _LOOSE_BRIGHTNESS * loose
+        soil[n, HEIGHT], soil[n, BRIGHTNESS] = dug[n, CHANGE], LOOSE_BRIGHTNESS * loose
         soil[n, TEXTURE], soil[n, LATEST] = -loose, -1.0
     among = np.arange(len(marks)).astype(np.int32)
     if len(among):
@@ -153,6 +153,6 @@ def press(marks: Marks, radius_m: float, spacing_m: float, ups: Array, dug: Arra
                 sunk_m *= (1.0 + _RIM_SHARE) / max(pressed, 1.0)
                 soil[n, HEIGHT] += rim_m - sunk_m
                 loose = max(max(-soil[n, TEXTURE], _SCUFFED * min(scuffed, 1.0)) - cover, 0.0)
-                soil[n, BRIGHTNESS] = _LOOSE_BRIGHTNESS * loose + _PRESSED_BRIGHTNESS * cover
+                soil[n, BRIGHTNESS] = LOOSE_BRIGHTNESS * loose + _PRESSED_BRIGHTNESS * cover
                 soil[n, TEXTURE] = cover - (1.0 - cover) * loose
     return soil

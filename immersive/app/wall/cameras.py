@@ -69,7 +69,7 @@ def seen_in(view: OtherView | None, state: State, head: Pose) -> State:
     props = tuple(prop for prop in state.props if prop.model not in GLOVES)
     if from_outside(view):
         suit = replace(own_suit(head, state.rig.floor_body_m), seen=True)
-        props = (*(prop for prop in props if prop.seen), suit)
+        props = (*(prop for prop in props if prop.seen or prop.ghost), suit)
     return replace(state, props=props)
 
 

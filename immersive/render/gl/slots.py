@@ -47,6 +47,7 @@ class BlockSlot(IntEnum):
     OVERLAYS = auto()
     VISION = auto()
     FINISH = auto()
+    LOOSE = auto()
 
 
 class StorageSlot(IntEnum):
@@ -59,6 +60,7 @@ class StorageSlot(IntEnum):
     PAGES = auto()
     STARS = auto()
     GLARE = auto()
+    LOOSE = auto()
 
 
 def slot_macros() -> dict[str, int]:

@@ -40,6 +40,7 @@ class Instances:
         )
         self.total = 0
         self.new = 0  # Since `settled`.
+        self.buffers = 0  # How many have been made. Each loses what shaders wrote in the last.
 
     def count(self, index: int) -> int:
         return len(self._groups[index].rows)
@@ -47,22 +48,30 @@ class Instances:
     def replace(self, index: int, group: Group) -> None:
         """Each row's `group` must be `index`."""
         self._groups[index], count = group, len(group.rows)
-        spans = self._block["groups"]
         if count > self._room[index]:
-            self._room[index] = 3 * count + 1024
-            spans[:, 0] = np.cumsum(self._room) - self._room
-            self._owner.close()
-            size = sum(self._room) * INSTANCE.itemsize
-            self._buffer = Buffer(self._owner, size, StorageSlot.INSTANCES)
-            for other in range(MAX_GROUPS):
-                self._write(other)
+            self.make_room(index, 3 * count + 1024)
         else:
             self._write(index)
+        self.recount(index, count, group.anchor_body_m, group.first_new)
+
+    def make_room(self, index: int, rows: int) -> None:
+        self._room[index] = rows
+        self._block["groups"][:, 0] = np.cumsum(self._room) - self._room
+        self._owner.close()
+        size = sum(self._room) * INSTANCE.itemsize
+        self._buffer = Buffer(self._owner, size, StorageSlot.INSTANCES)
+        self.buffers += 1
+        for other in range(MAX_GROUPS):
+            self._write(other)
+
+    def recount(self, index: int, count: int, anchor_body_m: Array, first_new: int = 0) -> None:
+        """Describe a group whose rows are in place, or which a shader will write."""
+        spans = self._block["groups"]
         # If the last group's news have not been acted on, nobody knows which rows they are now.
         old_count, old_first_new = spans[index, 1:3].tolist()
-        first_new = 0 if old_first_new < old_count else group.first_new
+        first_new = 0 if old_first_new < old_count else first_new
         spans[index, 1:3] = count, first_new
-        self._anchors_body_m[index] = group.anchor_body_m
+        self._anchors_body_m[index] = anchor_body_m
         self.total += count - old_count
         self.new += count - first_new - (old_count - old_first_new)
 

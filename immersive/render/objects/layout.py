@@ -4,9 +4,12 @@ from enum import IntFlag, auto
 
 import numpy as np
 
-MAX_GROUPS = 18
+MAX_GROUPS = 19
+# Octaves of rocks come before these.
+PLACED_GROUP, PROP_GROUP, SOIL_GROUP = range(MAX_GROUPS - 3, MAX_GROUPS)
 # A label from here up is a rock's. Smaller ones count props from 1.
 FIRST_ROCK_LABEL = 1 << 16
+SOIL_LABEL = FIRST_ROCK_LABEL - 1
 
 VERTEX = np.dtype(
     [("position_m", "f4", 3), ("color", "u1", 4), ("uv", "f4", 2), ("normal", "i2", 4)]
@@ -50,10 +53,13 @@ class Flag(IntFlag):
     ROCK = auto()
     GLOWING = auto()
     GONE = auto()  # Where a caster stood a frame ago.
+    SOIL = auto()  # Its `ground_m` is its first vertex, which its triangles count from.
 
 
 def layout_macros() -> dict[str, int]:
     return {
         "MAX_GROUPS": MAX_GROUPS,
+        "SOIL_GROUP": SOIL_GROUP,
+        "SOIL_LABEL": SOIL_LABEL,
         **{f"FLAG_{flag.name}": flag.value for flag in Flag},
     }

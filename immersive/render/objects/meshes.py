@@ -33,6 +33,9 @@ class Meshes:
         self._first_lods: dict[Mesh, int] = {}
         self._material_indices: dict[MeshMaterial, int] = {}
         self._changed = True
+        self._spare_vertices = 0
+        self.first_spare_vertex = 0
+        self.uploads = 0  # Each loses what shaders wrote in the spare vertices.
 
     def lod_of(self, levels: Sequence[Mesh]) -> int:
         """Return the index of the finest of a mesh's levels of detail."""
@@ -45,6 +48,19 @@ class Meshes:
                 lod["centre_m"], lod["half_m"] = (high_m + low_m) / 2, (high_m - low_m) / 2
                 lod["coarser"] = len(levels) - 1 - level
         return self._first_lods[levels[0]]
+
+    def lod_of_pattern(self, levels: Sequence[tuple[NDArray[Any], float]]) -> int:
+        """Take triangles and their error at each level, for vertices that a shader will write.
+
+        Those must lie within 1 of their origin.
+        """
+        for level, (triangles, error) in enumerate(levels):
+            lod = self._add_triangles(triangles, 0, error)
+            lod["half_m"], lod["coarser"] = 1.0, len(levels) - 1 - level
+        return len(self._lods) - len(levels)
+
+    def keep_spare_vertices(self, count: int) -> None:
+        self._spare_vertices, self._changed = count, True
 
     def material_of(self, material: MeshMaterial) -> int:
         if material not in self._material_indices:
@@ -64,8 +80,11 @@ class Meshes:
             return
         self._changed = False
         self._owner.close()
+        vertices = np.concatenate(self._vertices)
+        self.first_spare_vertex, self.uploads = len(vertices), self.uploads + 1
+        size = (len(vertices) + self._spare_vertices) * VERTEX.itemsize
+        Buffer(self._owner, size, StorageSlot.VERTICES).write(vertices)
         for slot, parts in (
-            (StorageSlot.VERTICES, self._vertices),
             (StorageSlot.TRIANGLES, self._triangles),
             (StorageSlot.LODS, self._lods),
             (StorageSlot.MATERIALS, self._materials),
@@ -106,16 +125,20 @@ class Meshes:
             vertices["color"][:, 3] = mesh.occlusion.clip(0, 1) * 255 + 0.5
         if mesh.uvs is not None:
             vertices["uv"] = mesh.uvs
-        count = len(mesh.triangles)
-        triangles = np.zeros((-(-count // BUNDLE) * BUNDLE, 4), np.uint32)
-        triangles[:count, :3] = mesh.triangles + sum(map(len, self._vertices))
+        corners = mesh.triangles + sum(map(len, self._vertices))
+        self._vertices.append(vertices)
         materials = np.array([self.material_of(material) for material in mesh.materials])
-        triangles[:count, 3] = materials[0 if mesh.material_of is None else mesh.material_of]
+        chosen = materials[0 if mesh.material_of is None else mesh.material_of]
+        return self._add_triangles(corners, chosen, mesh.error_m)
+
+    def _add_triangles(self, corners: NDArray[Any], materials: Any, error_m: float) -> NDArray[Any]:
+        count = len(corners)
+        triangles = np.zeros((-(-count // BUNDLE) * BUNDLE, 4), np.uint32)
+        triangles[:count, :3], triangles[:count, 3] = corners, materials
 
         lod = np.zeros(1, LOD)
-        lod["error_m"], lod["bundles"] = mesh.error_m, len(triangles) // BUNDLE
+        lod["error_m"], lod["bundles"] = error_m, len(triangles) // BUNDLE
         lod["first_bundle"] = sum(map(len, self._triangles)) // BUNDLE
-        self._vertices.append(vertices)
         self._triangles.append(triangles)
         self._lods.append(lod)
         self._changed = True

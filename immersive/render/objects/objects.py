@@ -35,20 +35,20 @@ class Objects:
         queues: Queues,
     ) -> None:
         self._owner, self._clipmap, self._macros = owner, clipmap, macros
-        self._meshes = Meshes(owner, int(macros["ANISOTROPY"]))
-        self._instances = Instances(owner)
+        self.meshes = Meshes(owner, int(macros["ANISOTROPY"]))
+        self.instances = Instances(owner)
         self.rocks = RockStream(
-            owner, world.rocks, self._meshes, self._instances, quality.rock_diameters
+            owner, world.rocks, self.meshes, self.instances, quality.rock_diameters
         )
-        self.props = PropRows(world.model, self._meshes, self._instances)
+        self.props = PropRows(world.model, self.meshes, self.instances)
         self.pages = Pages(owner, clipmap, quality)
-        self._queues = queues
+        self.queues = queues
         self._request = TargetProgram(owner, "pages_request.comp.glsl", macros)
         self._rasters: dict[bool, ViewRaster] = {}
 
     @property
     def any(self) -> bool:
-        return self._instances.total > 0
+        return self.instances.total > 0
 
     def update(self, state: State, focus: Focus) -> None:
         if self.rocks.update(focus, state.rock_edits):
@@ -59,18 +59,21 @@ class Objects:
         """Describe the objects and their shadow maps in this frame's render frame."""
         self.pages.place(sun_body, lamps, self.any, shows_pages)
         if self.any:
-            self._meshes.upload()
-            self._instances.send(self._clipmap.render_from_body, self._clipmap.origin_body_m)
+            self.meshes.upload()
+            self.instances.send(self._clipmap.render_from_body, self._clipmap.origin_body_m)
 
     def draw(self, target: Target, timer: PassTimer) -> None:
-        """Find what the views see of them, then draw the shadows that those pixels need."""
+        """Find what the views see of them, and which shadows those pixels need."""
         if self.any:
-            self._raster_for(target).draw(target, self._instances.total)
+            self._raster_for(target).draw(target, self.instances.total)
             timer.mark("objects")
             width, height, layers = target.size
             self._request.run(target, (-(-width // 2), -(-height // 2), layers))
             timer.mark("page requests")
-            self.pages.draw(self._instances)
+
+    def draw_shadows(self, timer: PassTimer) -> None:
+        if self.any:
+            self.pages.draw(self.instances)
             timer.mark("shadow pages")
 
     def shade(self, target: Target) -> None:
@@ -80,8 +83,8 @@ class Objects:
     def _raster_for(self, target: Target) -> ViewRaster:
         target.make_room_for_objects()
         if not self._rasters:
-            self.pages.build(self._macros, self._queues)
+            self.pages.build(self._macros, self.queues)
         if target.precise not in self._rasters:
             macros = {**self._macros, **target.macros}
-            self._rasters[target.precise] = ViewRaster(self._owner, macros, self._queues)
+            self._rasters[target.precise] = ViewRaster(self._owner, macros, self.queues)
         return self._rasters[target.precise]

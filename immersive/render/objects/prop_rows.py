@@ -9,12 +9,11 @@ from numpy.typing import NDArray
 from immersive.geometry.mesh import Model
 from immersive.geometry.vectors import Array
 from immersive.render.objects.instances import Group, Instances
-from immersive.render.objects.layout import INSTANCE, MAX_GROUPS, Flag
+from immersive.render.objects.layout import INSTANCE, PROP_GROUP, Flag
 from immersive.render.objects.meshes import Meshes
 from immersive.scene.props import Prop, body_from_prop, prop_from_nodes
 from immersive.scene.tool_models import is_equipment
 
-_GROUP = MAX_GROUPS - 1
 _ANCHOR_STEP_M = 256.0
 _EQUIPMENT_GROUND_M = -0.3  # A tool is as dusty as a shin.
 
@@ -37,7 +36,7 @@ class PropRows:
             nodes = [index for index, node in enumerate(model.nodes) if node.meshes]
             rows = np.zeros(len(nodes), INSTANCE)
             rows["lod"] = [self._meshes.lod_of(model.nodes[index].meshes) for index in nodes]
-            rows["group"] = _GROUP
+            rows["group"] = PROP_GROUP
             poses = prop_from_nodes(model, ())[nodes]
             lowest_m = min(
                 (model.nodes[index].meshes[0].positions_m @ pose[2, :3]).min() + pose[2, 3]
@@ -67,7 +66,7 @@ class PropRows:
         rows = np.frombuffer(bytearray().join((*kept.values(), *new.values(), gone)), INSTANCE)
         rows["flags"][len(rows) - len(gone) // INSTANCE.itemsize :] = Flag.GONE.value
         first_new = sum(map(len, kept.values())) // INSTANCE.itemsize
-        self._instances.replace(_GROUP, Group(rows, self._anchor_m, first_new))
+        self._instances.replace(PROP_GROUP, Group(rows, self._anchor_m, first_new))
 
     def _rows_of(self, index: int, prop: Prop) -> bytes:
         model, nodes, rows = self.prepare(prop.model)

@@ -13,7 +13,7 @@ from immersive.geometry.vectors import Array, Vec3, unit, vec3
 from immersive.render.focus import Focus
 from immersive.render.gl.resources import Resources
 from immersive.render.objects.instances import EMPTY, Group, Instances
-from immersive.render.objects.layout import FIRST_ROCK_LABEL, INSTANCE, MAX_GROUPS, Flag
+from immersive.render.objects.layout import FIRST_ROCK_LABEL, INSTANCE, PLACED_GROUP, Flag
 from immersive.render.objects.meshes import Meshes
 from immersive.terrain.compiled import kernel
 from immersive.terrain.rock_edits import NO_EDITS, RockEdits
@@ -21,7 +21,6 @@ from immersive.terrain.rock_rows import MIN_DIAMETER_M, Rocks
 from immersive.terrain.rocks import Cell, RockField
 from immersive.terrain.turns import wait_for_turn, worker_pool
 
-_PLACED_GROUP = MAX_GROUPS - 2
 # An octave that would hold more than this by its law is held less far.
 _OCTAVE_ROCKS = 60_000
 # A group's centre snaps to a lattice whose step is this share of its reach.
@@ -70,7 +69,7 @@ class RockStream:
 
     @property
     def count(self) -> int:
-        return sum(self._instances.count(index) for index in range(_PLACED_GROUP + 1))
+        return sum(self._instances.count(index) for index in range(PLACED_GROUP + 1))
 
     @property
     def busy(self) -> bool:
@@ -119,8 +118,8 @@ class RockStream:
             if len(rocks):
                 away_m = np.linalg.norm(rocks["centre_body_m"] - anchor_m, axis=1)
                 anchor_m = rocks["centre_body_m"][away_m.argmin()]
-            rows = self._rows(rocks, anchor_m, _PLACED_GROUP)
-            self._instances.replace(_PLACED_GROUP, Group(rows, anchor_m, len(rows)))
+            rows = self._rows(rocks, anchor_m, PLACED_GROUP)
+            self._instances.replace(PLACED_GROUP, Group(rows, anchor_m, len(rows)))
         return changed
 
     def _gather(self, octave: _Octave, edits: RockEdits) -> tuple[Group, dict[Cell, Rocks]]:

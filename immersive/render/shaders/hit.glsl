@@ -17,6 +17,8 @@ struct Hit {
 
 uint triangle_at(ivec3 pixel, int s) { return texelFetch(object_ids, sample_texel(pixel, s), 0).x; }
 
+uint instance_at(ivec3 pixel, int s) { return item(QUEUE_SEEN, triangle_at(pixel, s) / BUNDLE).x & 0xffffffu; }
+
 vec3 normal_of(Vertex vertex) { return vec3(unpackSnorm2x16(vertex.normal.x), unpackSnorm2x16(vertex.normal.y).x); }
 
 vec3 weights_along(mat3 points_m, vec3 ray) {
@@ -33,6 +35,9 @@ Hit hit_at(ivec3 pixel, int s) {
     hit.instance = instances[job.x & 0xffffffu];
     hit.pose = render_from_mesh(hit.instance);
     hit.corners = triangles[job.y * BUNDLE + id % BUNDLE];
+#ifndef NO_SOIL
+    hit.corners = own_corners(hit.instance, hit.corners);
+#endif
     vec3 eye_m = views[pixel.z].eye_m.xyz, ray = pixel_ray(pixel.z, vec2(pixel.xy) + 0.5 + sample_offset_px(s));
     mat3 normals;
     for (int i = 0; i < 3; ++i) {

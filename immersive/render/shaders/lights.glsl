@@ -18,6 +18,12 @@ const float UNNOTICED = 0.003;
 const float LENS_RADIUS_M = 0.03;
 const float WORN_WITHIN_M = 0.3;
 
+// The higher a point, the wider the ground that lights it.
+Detail wide_detail(Detail detail, float above_m) {
+    float level = clamp(log2(2.0 * above_m / (PROBE_TEXELS * base_spacing_m)), float(detail.level) + detail.fade, float(coarsest_level));
+    return Detail(int(level), fract(level));
+}
+
 // Irradiance from ground that stands above the local level, on a normal in the level axes.
 vec3 bounced_w_m2(vec2 offset_m, Detail detail, vec3 normal) {
     vec4 bounce = levels_at(bounces, offset_m, detail);

@@ -1,4 +1,5 @@
 // The pixels that show an object. Listed, they fill whole work groups however small the rocks are.
+#include "common.glsl"
 #include "queues.glsl"
 #include "views.glsl"
 
@@ -24,3 +25,6 @@ bool listed_pixel(out ivec3 pixel) {
     pixel = ivec3(imageLoad(object_pixels, list_texel(index)).xxx >> uvec3(0, 15, 30)) & 0x7fff;
     return true;
 }
+
+// Glints count for less in a blend, so that an edge is smooth after the tone curve.
+vec4 weighted(vec3 exposed, float share) { return vec4(exposed, 1.0) * share / (1.0 + luminance(exposed)); }

@@ -24,7 +24,7 @@ struct Instance {
     uint lod;
     uint label;
     uint traits;     // Bits 0-7: flags; 8-15: the group; 16-31: a rock's material.
-    float ground_m;  // Above the mesh's origin.
+    float ground_m;  // Above the mesh's origin. For loose soil, the first of its own vertices.
 };
 
 layout(std430, binding = STORAGE_VERTICES) readonly buffer Vertices { Vertex vertices[]; };
@@ -51,6 +51,13 @@ bool find_member(int nth, bool only_new, out uint index) {
 }
 
 bool has_flag(Instance instance, int flag) { return (instance.traits & uint(flag)) != 0u; }
+
+bool is_soil(uint index) { return index >= uint(groups[SOIL_GROUP].x); }
+
+// All loose soil has the same triangles.
+uvec4 own_corners(Instance instance, uvec4 corners) {
+    return has_flag(instance, FLAG_SOIL) ? corners + uvec4(uvec3(instance.ground_m), 0u) : corners;
+}
 
 mat4x3 render_from_mesh(Instance instance) {
     mat4x3 pose = render_from_body * transpose(instance.anchor_from_mesh);

@@ -1,4 +1,6 @@
 // Lays rocks and models over the ground's radiance, each facet by its share of the samples.
+// Loose soil is in that radiance already.
+#define NO_SOIL
 #include "object_pixels.glsl"
 #include "reflectance.glsl"
 #include "skin.glsl"
@@ -24,9 +26,7 @@ vec3 reflected(vec3 toward) {
 
 // Light from the ground round about: as irradiance on the skin, and mirrored in it.
 vec3 ground_light(Spot spot, float above_m) {
-    // The higher the point, the wider the ground that lights it.
-    float level = clamp(log2(2.0 * above_m / (PROBE_TEXELS * base_spacing_m)), float(spot.detail.level) + spot.detail.fade, float(coarsest_level));
-    Detail wide = Detail(int(level), fract(level));
+    Detail wide = wide_detail(spot.detail, above_m);
     float caught_w_m2 = sun_irradiance_w_m2 * levels_at(sunlit, spot.offset_m, wide).x;
     vec3 normal = skin.normal * spot.axes, mirrored = reflect(-eye, skin.normal) * spot.axes;
     vec3 sun = sun_direction * spot.axes;
@@ -118,9 +118,6 @@ uint shares_at(ivec3 pixel) {
     return shares;
 }
 
-// Glints count for less in a blend, so that an edge is smooth after the tone curve.
-vec4 weighted(vec3 exposed, float share) { return vec4(exposed, 1.0) * share / (1.0 + luminance(exposed)); }
-
 void main() {
     ivec3 pixel;
     if (!listed_pixel(pixel)) return;
@@ -130,6 +127,7 @@ void main() {
         int s = findLSB(shares) / 4;
         float share = float(shares >> 4 * s & 15u);
         shares &= ~(15u << 4 * s);
+        if (is_soil(instance_at(pixel, s))) continue;
         sum += weighted(min(object_radiance(pixel, s) * radiance_gain, BRIGHTEST), share);
         bare -= share;
     }

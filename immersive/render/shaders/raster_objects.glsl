@@ -14,6 +14,7 @@ bool find_corners(uint id, out int target, out mat3x4 projected, out bool one_si
     uvec4 corners = triangles[job.y * BUNDLE + id % BUNDLE];
     if (corners.x == corners.y) return false;
     Instance instance = instances[job.x & 0xffffffu];
+    corners = own_corners(instance, corners);
     mat4x3 pose = render_from_mesh(instance);
     target = int(job.x >> 24);
     one_sided = has_flag(instance, FLAG_ROCK);

@@ -14,9 +14,6 @@ mat3 axes;
 vec3 eye, normal, rough_normal;
 float brightness;
 
-// Seen from the light, grains hide their own shadows.
-float shadows_shown(float cos_phase) { return min(0.3 + 1.6 * sqrt(max(1.0 - cos_phase, 0.0)), 1.0); }
-
 vec3 reflected(vec3 toward) {
     vec3 light = toward * axes;
     float mu0 = dot(normal, light), cos_phase = dot(light, eye);

@@ -1,0 +1,1 @@
+"""Loose soil, its dust, and ghosts: what is drawn only while somebody digs."""

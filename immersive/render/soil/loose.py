@@ -1,0 +1,159 @@
+"""Loose soil as instances, whose rows and vertices a shader writes from the solver's particles."""
+
+import numpy as np
+
+from immersive.geometry.plot import Plot
+from immersive.render.clipmap import Clipmap
+from immersive.render.gl.program import Macros, Program
+from immersive.render.gl.resources import Buffer, Resources, Rows, UniformBlock
+from immersive.render.gl.slots import BlockSlot, StorageSlot
+from immersive.render.objects.layout import SOIL_GROUP
+from immersive.render.objects.objects import Objects
+from immersive.render.raster import Queue
+from immersive.render.soil.grain_mesh import (
+    GRAIN_MESH_MACROS,
+    GRAIN_VERTICES,
+    ball_corners,
+    grain_levels,
+)
+from immersive.render.soil.sheets import MAX_SHEETS, sheets_of
+from immersive.render.target import Target, TargetProgram
+from immersive.scene.loose_soil import GRAIN, MAX_GRAINS, MAX_PUFFS, PUFF, LooseSoil
+from immersive.scene.props import Prop
+from immersive.terrain.soil_marks import LOOSE_BRIGHTNESS
+
+_CELLS_ACROSS = 32
+_PICTURES = (1 << 32) // MAX_GRAINS
+_ALOFT_AT = MAX_PUFFS * PUFF.itemsize
+_GRAINS_AT = _ALOFT_AT + 4 * MAX_GRAINS
+MAX_MOTES = 64  # For each source of dust.
+_ALL_MOTES = 1 << 16
+LOOSE_MACROS = {
+    **GRAIN_MESH_MACROS,
+    "MAX_GRAINS": MAX_GRAINS,
+    "MAX_PUFFS": MAX_PUFFS,
+    "MAX_SHEETS": MAX_SHEETS,
+    "MAX_MOTES": MAX_MOTES,
+    "LOOSE_CELLS": _CELLS_ACROSS,
+    "LOOSE_BRIGHTNESS": 1 + LOOSE_BRIGHTNESS,
+}
+
+
+class Loose:
+    """Each particle is two instances: where it is, and where its shadow was."""
+
+    def __init__(
+        self, owner: Resources, clipmap: Clipmap, objects: Objects, macros: Macros
+    ) -> None:
+        self._clipmap, self._objects = clipmap, objects
+        self._list = Program(owner, "loose_cells.comp.glsl", macros=macros)
+        self._shape = Program(owner, "loose_shape.comp.glsl", macros=macros)
+        self._shade = TargetProgram(owner, "loose_shade.comp.glsl", macros)
+        self._particles = Buffer(owner, _GRAINS_AT + MAX_GRAINS * GRAIN.itemsize, StorageSlot.LOOSE)
+        self._no_cells = np.zeros(_CELLS_ACROSS**3 + MAX_GRAINS, np.uint32)
+        self._corners = ball_corners()
+        self._cells = Buffer(owner, np.append(self._corners.view(np.uint32), self._no_cells))
+        self._block = UniformBlock(
+            owner,
+            BlockSlot.LOOSE,
+            render_from_plot=Rows(3),
+            body_from_plot=Rows(3),
+            counts=Rows(integer=True),
+            meshes=Rows(integer=True),
+            settings=Rows(),
+            sheets=Rows(3 * MAX_SHEETS),
+        )
+        self._lods: tuple[int, ...] = ()
+        self._soil: LooseSoil | None = None
+        self._plot: Plot | None = None
+        self._body_from_plot = np.eye(4)
+        self._holders: tuple[Prop, ...] = ()
+        self._buffers = 0, 0
+        self._picture = self._shaped = self._listed = self._puffs = self._sheets = self._motes = 0
+        self._stale = False
+        self.count = 0
+        self.dust_sources = 0
+
+    def prepare(self, target: Target) -> None:
+        self._shade.compiled(target)
+
+    def make_room(self) -> None:
+        if not self._lods:
+            meshes = self._objects.meshes
+            self._lods = tuple(meshes.lod_of_pattern(grain_levels(lone)) for lone in (False, True))
+            meshes.keep_spare_vertices(MAX_GRAINS * GRAIN_VERTICES)
+            self._objects.instances.make_room(SOIL_GROUP, 2 * MAX_GRAINS)
+
+    def forget(self) -> None:
+        """Have the soil shaped again: the ground under it may have changed."""
+        self._stale = True
+
+    def update(self, soil: LooseSoil | None, holders: tuple[Prop, ...]) -> None:
+        """Take the soil, and the tools and bins that may hold it."""
+        if soil is not self._soil:
+            self._take(soil)
+        if soil is not None and (self._stale or holders != self._holders):
+            sheets = sheets_of(holders, self._body_from_plot).reshape(-1, 4)
+            self._block["sheets"][: len(sheets)] = sheets
+            self._holders, self._sheets, self._stale = holders, len(sheets) // 3, True
+        # Dust alone needs one row, so that there are shadow maps to read.
+        listed = max(self.count, self._shaped, min(self._puffs, 1))
+        if self._stale or listed != self._listed:
+            self._listed, self._stale = listed, True
+            self._objects.instances.recount(SOIL_GROUP, 2 * listed, self._body_from_plot[:3, 3])
+
+    def shape(self) -> bool:
+        """Write the instances, if they have changed, after `Objects.place`. Say if they had."""
+        if not self._listed:
+            self._stale = False
+            return False
+        meshes, block, clipmap = self._objects.meshes, self._block, self._clipmap
+        buffers = meshes.uploads, self._objects.instances.buffers
+        if buffers != self._buffers:
+            self._buffers, self._shaped, self._stale = buffers, 0, True
+            self._objects.pages.forget()
+        if self._stale:
+            self._picture = self._picture % (_PICTURES - 1) + 1
+            if self._picture == 1:
+                self._cells.write(self._no_cells, self._corners.nbytes)
+        pose, rows = self._body_from_plot[:3], block["render_from_plot"]
+        rows[:, :3] = clipmap.render_from_body @ pose[:, :3]
+        rows[:, 3] = clipmap.render_from_body @ (pose[:, 3] - clipmap.origin_body_m)
+        block["counts"] = self.count, self._puffs, self._sheets, self._picture
+        block["meshes"] = meshes.first_spare_vertex, *self._lods, self._motes
+        block.send()
+        if not self._stale:
+            return False
+        self._cells.bind_storage(0)
+        self._list.dispatch(self.count // 64 + 1)
+        self._shape.set_ints(0, self._shaped)
+        self._shape.dispatch(self._listed)
+        self._shaped, self._stale = self.count, False
+        return True
+
+    def shade(self, target: Target) -> None:
+        target.radiance.bind_image(0)
+        self._objects.queues.work_off(Queue.PIXELS, self._shade.compiled(target))
+
+    def _take(self, soil: LooseSoil | None) -> None:
+        self._soil, self._stale = soil, True
+        self.count = self.dust_sources = self._puffs = 0
+        if soil is None:
+            return
+        self.make_room()
+        if soil.plot != self._plot:
+            self._plot, self._body_from_plot = soil.plot, soil.plot.body_from_plot
+            self._block["body_from_plot"][:, :3] = self._body_from_plot[:3, :3]
+            self._objects.pages.forget()
+        grains, puffs = soil.grains[:MAX_GRAINS], soil.puffs[:MAX_PUFFS]
+        self.count, self._puffs = len(grains), len(puffs)
+        aloft_s = np.zeros(self.count, np.float32)
+        aloft_s[: len(soil.aloft_s)] = soil.aloft_s[: self.count]
+        for rows, at in (puffs, 0), (aloft_s, _ALOFT_AT), (grains, _GRAINS_AT):
+            if len(rows):
+                self._particles.write(np.ascontiguousarray(rows), at)
+        falling = int(np.count_nonzero(aloft_s))
+        self.dust_sources = self._puffs + (self.count if falling else 0)
+        self._motes = min(_ALL_MOTES // max(self._puffs + falling, 1), MAX_MOTES)
+        mean_m = float(grains["radius_m"].mean()) if self.count else 0.005
+        self._block["settings"] = mean_m, soil.gravity_m_s2, 0, 0
