@@ -48,10 +48,17 @@ def site(sphere_file):
         rocks=RockSpec(density=0.01, exponent=1.8, min_diameter_m=0.08, max_diameter_m=1.0),
         models=(model("rover", 2, 7, 70), model("suit", -1.5, 4, 150), model("lander", 14, 24, 0)),
     )
-    with closing(World(scene, detail=True)) as world, closing(OffscreenContext()) as context:
+    with (
+        closing(World(scene, detail=True)) as world,
+        closing(OffscreenContext()) as context,
+        pytest.MonkeyPatch.context() as patch,
+    ):
         context.make_current()
         from immersive.render.renderer import Renderer
         from immersive.render.still import draw_still
+
+        # NVIDIA's wide work groups, which no other test would reach.
+        patch.setattr("immersive.render.gl.driver.Driver.shading_blocks", 4)
 
         def view_of(look=(0, -20), sun=(100, 8), **more):
             placement = place(world, Viewpoint(at=(0, 0), look=look, sun=sun, exposure=13, **more))
