@@ -127,7 +127,7 @@ def speed(count: int, shuffled: bool) -> bool:
     )
     print(f"Mean height {bed.positions_m[:, 2].mean():.4f} m; graph: {bed._gpu.replays}")
     time_kernels(bed._gpu)
-    return max(long_steps_s) <= bed.step_s
+    return max(long_steps_s) <= bed.step_s and bool(blade.force_n[1] < 0)
 
 
 def time_kernels(gpu: Any, steps: int = 16) -> None:

@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+import textwrap
 
 import numpy as np
 
@@ -29,7 +30,7 @@ def gpu_name() -> str:
         name = cuda.get_current_device().name
         NVVM()
     except Exception as error:  # Each library in the chain has errors of its own.
-        cause = " ".join(str(error).split())[:120]
+        cause = textwrap.shorten(str(error).partition(". ")[0].partition(".\n")[0], 160)
         raise ImmersiveError(
             f"The cuda back end cannot start ({cause}). It needs an NVIDIA GPU, with a driver "
             "for CUDA 13. Otherwise, use the cpu back end."
