@@ -44,7 +44,7 @@ class Controller:
         self._tool_per_handle = 1 / (profile.workspace_scale * profile.force_scale)
         self._force_n, self._gain, self._unmoved_s = ZERO, 0.0, 0.0
         self._ticks, self._ticked_s = 0, -math.inf
-        self._held_n, self._must_let_go = ZERO, False
+        self._held_n, self._must_let_go, self._is_steered = ZERO, False, False
         self.attach(has_watchdog=False)
 
     def attach(self, has_watchdog: bool) -> None:
@@ -98,17 +98,20 @@ class Controller:
         self, tool: tuple[float, ...] | None, now_s: float, is_sound: bool, is_clutched: bool
     ) -> State:
         handle, profile, shared = self.handle, self._profile, self._shared
+        is_held = handle.is_pressed(profile.dead_man_button) or _is_held(shared.dead_man, now_s)
+        is_clutched = is_clutched or handle.is_pressed(profile.clutch_button)
+        self._is_steered = is_held and not (is_clutched or shared.stopped or self._must_let_go)
         if shared.stopped:
             self._must_let_go = True  # A reset alone must not bring force back.
             return State.STOPPED
         if not is_sound or now_s - handle.seen_s > STALE_S:
             return State.NO_INPUT
-        if not (handle.is_pressed(profile.dead_man_button) or _is_held(shared.dead_man, now_s)):
+        if not is_held:
             self._must_let_go = False
             return State.RELEASED
         if self._must_let_go:
             return State.RELEASED
-        if is_clutched or handle.is_pressed(profile.clutch_button):
+        if is_clutched:
             return State.CLUTCHED
         if tool is None or not abs(now_s - tool[0]) <= STALE_S:
             return State.NO_TOOL
@@ -126,6 +129,9 @@ class Controller:
             profile.stiffness_n_m * self._tool_per_handle,
             profile.damping_n_s_m * self._tool_per_handle,
             state is State.ACTIVE,
+            self._is_steered,
+            *self._force_n,
+            *(handle.orientation or (0.0, 0.0, 0.0, 0.0)),
         )
         code = STATES.index(state)
         shared.row(self._ticks).write(self._ticks, now_s, *self._force_n, *handle.target_m, code)

@@ -9,14 +9,18 @@ from typing import Generic, NamedTuple, Self, TypeVar
 
 from devices.errors import DeviceError
 from devices.haptics.shared import Shared, clock_s
-from devices.haptics.vectors import Vec3, minus, plus, scaled
+from devices.haptics.vectors import ZERO, Turn, Vec3, minus, plus, scaled
 
 MAX_ROUND_TRIP_S = 10.0
 T = TypeVar("T")
 
 
 class Target(NamedTuple):
-    """Where the hand wants the tool, and the spring and damper that pull it there."""
+    """Where the hand wants the tool, and the spring and damper that pull it there.
+
+    It `is_steered` while the dead-man switch is held, unclutched, whether or not force is on.
+    `force_n` is what the handle gives the hand, and `orientation` the grip's, if it has one.
+    """
 
     time_s: float
     position_m: Vec3
@@ -24,6 +28,9 @@ class Target(NamedTuple):
     stiffness_n_m: float
     damping_n_s_m: float
     is_felt: bool
+    is_steered: bool = True
+    force_n: Vec3 = ZERO
+    orientation: Turn | None = None
 
     def pull_n(self, position_m: Vec3, velocity_m_s: Vec3) -> Vec3:
         """Return the coupling's force on a tool."""
@@ -66,7 +73,8 @@ class FarEnd:
         """Return the newest target to have arrived, or None before the first."""
         if (row := self._shared.target.read()) is None:
             return None
-        target = Target(row[0], row[1:4], row[4:7], *row[7:])
+        turn = row[14:] if any(row[14:]) else None
+        target = Target._make((row[0], row[1:4], row[4:7], *row[7:11], row[11:14], turn))
         return self._targets.carry(target, self._clock(), self._one_way_s)
 
     def write(

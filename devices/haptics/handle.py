@@ -4,10 +4,11 @@ import math
 
 from devices.haptics.drivers import Sample
 from devices.haptics.profile import Axes, Profile
-from devices.haptics.vectors import ZERO, Vec3, is_finite, minus, plus, scaled
+from devices.haptics.vectors import ZERO, Turn, Vec3, is_finite, minus, plus, scaled
 
 MAX_SPEED_M_S = 4.0
 _JUMP_M = 0.002
+_UNIT = 0.02  # A quaternion whose length is farther from 1 is garbled.
 # After this long unseen, the handle may be anywhere. The target stays where it was.
 _FORGET_S = 0.25
 _SMOOTHING_S = 0.003
@@ -19,6 +20,7 @@ class Handle:
     def __init__(self, profile: Profile) -> None:
         self._profile, self._axes = profile, Axes(profile.axes)
         self._position_m = self.velocity_m_s = self.target_m = self.target_m_s = ZERO
+        self.orientation: Turn | None = None
         self.seen_s = -math.inf
         self.bad_samples = 0
         self._buttons = 0
@@ -44,6 +46,9 @@ class Handle:
             self.bad_samples += 1
             return ZERO
         self._position_m, self._buttons, self.seen_s = position_m, sample.buttons, now_s
+        turn = sample.orientation
+        if turn is None or abs(math.hypot(*turn) - 1) < _UNIT:
+            self.orientation = turn and self._axes.desk_turn(turn)
         # A low-pass filter of step / gap, in a form that never divides by a short gap.
         surprise_m = plus(step_m, self.velocity_m_s, -gap_s)
         self.velocity_m_s = plus(self.velocity_m_s, surprise_m, 1 / (_SMOOTHING_S + gap_s))

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from devices.haptics.vectors import Vec3
+from devices.haptics.vectors import Turn, Vec3, dot
 
 VERSION = 1
 # Whatever its profile says, a device that may keep its last force is held to this.
@@ -72,6 +72,9 @@ class Axes:
 
     def __init__(self, names: tuple[str, str, str]) -> None:
         self._picks = [("xyz".index(n[-1].lower()), -1.0 if n[0] == "-" else 1.0) for n in names]
+        (a, b, c), (d, e, f), third = map(self.desk_from_device, ((1, 0, 0), (0, 1, 0), (0, 0, 1)))
+        # A mirror reverses the sense of every turn.
+        self._hand = dot((b * f - c * e, c * d - a * f, a * e - b * d), third)
 
     def desk_from_device(self, vector: Vec3) -> Vec3:
         x, y, z = (vector[index] * sign for index, sign in self._picks)
@@ -82,3 +85,9 @@ class Axes:
         for value, (index, sign) in zip(vector, self._picks, strict=True):
             turned[index] = value * sign + 0.0  # No negative zero goes on the wire.
         return turned[0], turned[1], turned[2]
+
+    def desk_turn(self, turn: Turn) -> Turn:
+        return (*self.desk_from_device(turn[:3]), self._hand * turn[3])
+
+    def device_turn(self, turn: Turn) -> Turn:
+        return (*self.device_from_desk(turn[:3]), self._hand * turn[3])

@@ -22,7 +22,7 @@ clock_s = time.perf_counter  # The same in every process, and fine-grained on Wi
 RING_TICKS = 16384
 TEXT_BYTES = 600
 
-_MAGIC = b"Immersive haptics 1\n"
+_MAGIC = b"Immersive haptics 2\n"
 _STOP_AT = 32
 _RING_AT = 2048
 _ROW = struct.Struct("<qd3d3dB")
@@ -52,11 +52,36 @@ def _checksum(body: bytes) -> bytes:
     return zlib.crc32(body).to_bytes(_CHECK_BYTES, "little")
 
 
-def _mapped(name: str) -> mmap.mmap:
+def new_block(kind: str, size: int) -> str:
+    """Return a name for `mapped`. Give it to `unlink_block` once all have mapped it."""
     if sys.platform == "win32":
-        return mmap.mmap(-1, _SIZE, tagname=name)
+        return f"immersive-{kind}-{uuid.uuid4().hex}"
+    # A file on a disk can stall its writers while it is flushed.
+    folder, name = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None, ""
+    try:
+        handle, name = tempfile.mkstemp(prefix=f"immersive-{kind}-", dir=folder)
+        with os.fdopen(handle, "wb") as file:
+            file.write(bytes(size))
+    except OSError as error:
+        unlink_block(name)
+        raise DeviceError(
+            f"Cannot make shared memory for {kind}: {error.strerror}. "
+            f"Free {size // 10**6 + 1} MB in {folder or tempfile.gettempdir()}."
+        ) from error
+    return name
+
+
+def mapped(name: str, size: int) -> mmap.mmap:
+    if sys.platform == "win32":
+        return mmap.mmap(-1, size, tagname=name)
     with Path(name).open("r+b") as file:
-        return mmap.mmap(file.fileno(), _SIZE)
+        return mmap.mmap(file.fileno(), size)
+
+
+def unlink_block(name: str) -> None:
+    """Remove a name. Those who have the memory keep it."""
+    with contextlib.suppress(OSError):
+        Path(name).unlink()
 
 
 class Shared:
@@ -65,7 +90,7 @@ class Shared:
     def __init__(self, name: str, is_new: bool = False) -> None:
         self.name = name
         try:
-            self._memory = _mapped(name)
+            self._memory = mapped(name, _SIZE)
             if is_new:
                 self._memory[: len(_MAGIC)] = _MAGIC
             if self._memory[: len(_MAGIC)] != _MAGIC:
@@ -78,8 +103,9 @@ class Shared:
         # From the parent: when each switch was last seen held.
         self.dead_man = self._record("<d")
         self.clutch = self._record("<d")
-        # From the loop. Time, position, velocity, stiffness, damping, whether force is on:
-        self.target = self._record("<d3d3ddd?")
+        # From the loop. Time, position, velocity, stiffness, damping, whether force is on, whether
+        # the hand steers, the handle's force, and the grip's orientation or zeros:
+        self.target = self._record("<d3d3ddd??3d4d")
         # Ticks, state, force limit, whether there is a watchdog, bad samples:
         self.status = self._record("<qBd?q")
         self.trouble = self._record(f"<{TEXT_BYTES}s")
@@ -88,20 +114,7 @@ class Shared:
 
     @classmethod
     def create(cls) -> Self:
-        if sys.platform == "win32":
-            return cls(f"immersive-haptics-{uuid.uuid4().hex}", is_new=True)
-        # A file on a disk can stall its writers while it is flushed.
-        folder = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
-        try:
-            handle, name = tempfile.mkstemp(prefix="immersive-haptics-", dir=folder)
-            with os.fdopen(handle, "wb") as file:
-                file.write(bytes(_SIZE))
-        except OSError as error:
-            raise DeviceError(
-                f"Cannot make the haptic loop's shared memory: {error.strerror}. "
-                f"Free 2 MB in {folder or tempfile.gettempdir()}."
-            ) from error
-        return cls(name, is_new=True)
+        return cls(new_block("haptics", _SIZE), is_new=True)
 
     @property
     def stopped(self) -> bool:
@@ -118,9 +131,7 @@ class Shared:
         return Record(self._memory, start, _ROW)
 
     def unlink(self) -> None:
-        """Remove the name. Those who have the memory keep it."""
-        with contextlib.suppress(OSError):
-            Path(self.name).unlink()
+        unlink_block(self.name)
 
     def close(self) -> None:
         self._memory.close()

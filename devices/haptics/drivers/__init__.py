@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import NamedTuple
 
 from devices.haptics.profile import Profile
-from devices.haptics.vectors import Vec3
+from devices.haptics.vectors import Turn, Vec3
 
 _CLASSES = {
     "inverse3": ("inverse3", "Inverse3"),
@@ -18,10 +18,11 @@ _CLASSES = {
 
 
 class Sample(NamedTuple):
-    """`buttons` has a bit for each, with button 1 lowest."""
+    """`buttons` has a bit for each, with button 1 lowest. `orientation` is the grip's, if any."""
 
     position_m: Vec3
     buttons: int = 0
+    orientation: Turn | None = None
 
 
 class Driver(ABC):

@@ -1,13 +1,13 @@
 """Force Dimension's omega, delta and sigma, through the maker's DHD library."""
 
-from ctypes import POINTER, c_byte, c_char_p, c_double, c_int, c_ubyte, c_uint, pointer
+from ctypes import POINTER, c_bool, c_byte, c_char_p, c_double, c_int, c_ubyte, c_uint, pointer
 from typing import Any
 
 from devices.errors import DeviceError
 from devices.haptics.drivers import Driver, Sample
 from devices.haptics.drivers.libraries import Signatures, load
 from devices.haptics.shared import clock_s
-from devices.haptics.vectors import ZERO, Vec3
+from devices.haptics.vectors import ZERO, Vec3, turn_of
 
 WATCHDOG_UNIT_S = 125e-6
 _WATCHDOG_S = 0.02
@@ -23,6 +23,8 @@ SIGNATURES: Signatures = {
     "dhdEnableForce": (c_int, c_ubyte, c_byte),
     "dhdSetForce": (c_int, c_double, c_double, c_double, c_byte),
     "dhdGetPosition": (c_int, *[POINTER(c_double)] * 3, c_byte),
+    "dhdHasWrist": (c_bool, c_byte),
+    "dhdGetOrientationFrame": (c_int, POINTER(c_double), c_byte),
     "dhdGetButtonMask": (c_uint, c_byte),
 }
 
@@ -40,6 +42,7 @@ class ForceDimension(Driver):
         # Older controllers have none.
         self.has_watchdog = dhd.dhdSetWatchdog(round(_WATCHDOG_S / WATCHDOG_UNIT_S), self._id) >= 0
         dhd.dhdDisableExpertMode()
+        self._has_wrist = dhd.dhdHasWrist(self._id)
         self._sent_s = -_WATCHDOG_S
         self.send(ZERO)
 
@@ -53,7 +56,11 @@ class ForceDimension(Driver):
     def receive(self) -> Sample:
         x, y, z = c_double(), c_double(), c_double()
         self._checked(self._dhd.dhdGetPosition(pointer(x), pointer(y), pointer(z), self._id))
-        return Sample((x.value, y.value, z.value), self._dhd.dhdGetButtonMask(self._id))
+        turn = None
+        if self._has_wrist:
+            self._checked(self._dhd.dhdGetOrientationFrame(rows := (c_double * 9)(), self._id))
+            turn = turn_of(list(rows))
+        return Sample((x.value, y.value, z.value), self._dhd.dhdGetButtonMask(self._id), turn)
 
     def close(self) -> None:
         if self._id >= 0:

@@ -8,13 +8,13 @@ from typing import Any
 from devices.errors import DeviceError
 from devices.haptics.profile import Profile
 
-STAND_IN = "stand-in"  # As an address: our emulation of the library.
+STAND_IN = "stand-in"  # As an address: our emulation of the library. A Puppet's name may follow.
 Signatures = Mapping[str, tuple[Any, ...]]  # The result's type, then the arguments'.
 
 
 def load(profile: Profile, names: tuple[str, ...], signatures: Signatures) -> Any:
     """Return the library at the profile's address, or else the first of `names` installed."""
-    if profile.address == STAND_IN:
+    if profile.address.partition(" ")[0] == STAND_IN:
         from devices.haptics.emulators.libraries import stand_in
 
         return stand_in(profile).functions(signatures)

@@ -20,9 +20,9 @@ from devices.errors import DeviceError
 from devices.haptics.drivers import Driver, Sample
 from devices.haptics.drivers.libraries import Signatures, load
 from devices.haptics.shared import clock_s
-from devices.haptics.vectors import ZERO, Vec3
+from devices.haptics.vectors import ZERO, Vec3, turn_of
 
-BUTTONS, POSITION_MM, FORCE, FORCE_OUTPUT = 0x2000, 0x2050, 0x2700, 0x4000
+BUTTONS, POSITION_MM, TRANSFORM, FORCE, FORCE_OUTPUT = 0x2000, 0x2050, 0x2052, 0x2700, 0x4000
 INVALID_HANDLE = 0xFFFFFFFF
 _CONTINUE, _TOP_PRIORITY = 1, 0xFFFF
 _COMMAND_S = 0.015
@@ -97,13 +97,15 @@ class OpenHaptics(Driver):
             force_n = ZERO
         hd.hdBeginFrame(self._id)
         hd.hdGetDoublev(POSITION_MM, position_mm)
+        hd.hdGetDoublev(TRANSFORM, columns := (c_double * 16)())
         hd.hdGetIntegerv(BUTTONS, pointer(buttons))
         hd.hdSetDoublev(FORCE, (c_double * 3)(*force_n))
         hd.hdEndFrame(self._id)
         self._is_at_zero = force_n == ZERO
         self._error = hd.hdGetError().code or self._error
         x, y, z = position_mm
-        self._samples = [Sample((x / 1000, y / 1000, z / 1000), buttons.value)]
+        turn = turn_of([columns[4 * column + row] for row in range(3) for column in range(3)])
+        self._samples = [Sample((x / 1000, y / 1000, z / 1000), buttons.value, turn)]
         return _CONTINUE
 
     def _failure(self, code: int) -> DeviceError:

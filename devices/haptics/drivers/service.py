@@ -33,12 +33,17 @@ class _Arm(msgspec.Struct):
     state: _Cursor
 
 
-class _Buttons(msgspec.Struct):
+class _Xyzw(Xyz):
+    w: float
+
+
+class _Held(msgspec.Struct):
     buttons: dict[str, bool] = {}
+    orientation: _Xyzw | None = None
 
 
 class _Grip(msgspec.Struct):
-    state: _Buttons
+    state: _Held
 
 
 class _Report(msgspec.Struct):
@@ -104,9 +109,10 @@ class Inverse3Service(Driver):
         if arm is None:
             return None
         self._device_id, at = arm.device_id, arm.state.cursor_position
-        held = report.wireless_verse_grip[0].state.buttons if report.wireless_verse_grip else {}
-        buttons = sum(held.get(name, False) << bit for bit, name in enumerate("abc"))
-        return Sample((at.x, at.y, at.z), buttons)
+        held = report.wireless_verse_grip[0].state if report.wireless_verse_grip else _Held()
+        buttons = sum(held.buttons.get(name, False) << bit for bit, name in enumerate("abc"))
+        turn = None if (q := held.orientation) is None else (q.x, q.y, q.z, q.w)
+        return Sample((at.x, at.y, at.z), buttons, turn)
 
     def close(self) -> None:
         if self._socket is None:

@@ -4,8 +4,9 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from devices.haptics.emulators.puppet import Puppet
 from devices.haptics.profile import Axes, Profile
-from devices.haptics.vectors import ZERO, Vec3, is_finite, minus, plus, scaled
+from devices.haptics.vectors import UNTURNED, ZERO, Turn, Vec3, is_finite, minus, plus, scaled
 
 PRESS_PERIOD_S = 2.0
 _STEP_S = 0.00025
@@ -26,6 +27,7 @@ class Hand:
     damping_n_s_m: float = 5.0
     resolution_m: float = 2e-5
     buttons: int = 0
+    orientation: Turn = UNTURNED
     force_n: Vec3 = ZERO
     position_m: Vec3 = ZERO
     velocity_m_s: Vec3 = ZERO
@@ -62,3 +64,20 @@ def pressing_hand(profile: Profile) -> Hand:
     return Hand(
         lambda time_s: axes.device_from_desk(press(time_s)), buttons=buttons, patience_s=0.5
     )
+
+
+def emulated_hand(profile: Profile, puppet: str = "") -> Hand:
+    """Return the hand that the Puppet of that name leads or, with no name, a pressing one."""
+    hand = pressing_hand(profile)
+    if not puppet:
+        return hand
+    axes, strings, button = Axes(profile.axes), Puppet(puppet), hand.buttons
+    strings.unlink()  # A parent that is killed could not.
+
+    def intent_m(time_s: float) -> Vec3:
+        position_m, turn, holds = strings.wish()
+        hand.orientation, hand.buttons = axes.device_turn(turn), button * holds
+        return axes.device_from_desk(position_m)
+
+    hand.intent_m = intent_m
+    return hand

@@ -10,10 +10,10 @@ from devices.haptics.children import Pace
 from devices.haptics.drivers import openhaptics as hd
 from devices.haptics.drivers.force_dimension import WATCHDOG_UNIT_S
 from devices.haptics.drivers.libraries import Signatures
-from devices.haptics.emulators.hand import Hand, pressing_hand
+from devices.haptics.emulators.hand import Hand, emulated_hand
 from devices.haptics.profile import Profile
 from devices.haptics.shared import clock_s
-from devices.haptics.vectors import ZERO, limited
+from devices.haptics.vectors import ZERO, limited, rows_of
 
 _HD_COMM_ERROR, _HD_ILLEGAL_END = 0x0302, 0x0501
 
@@ -38,7 +38,7 @@ class StandIn:
 
 
 class Dhd(StandIn):
-    has_watchdog = True
+    has_watchdog = is_wristed = True
     _is_expert = False
     _watchdog_s = _max_force_n = float("inf")
     _commanded_s = 0.0
@@ -90,6 +90,14 @@ class Dhd(StandIn):
         self._watch()
         self._advance()
         x[0], y[0], z[0] = self.hand.reading_m()
+        return self._result()
+
+    def has_wrist(self, device: int) -> bool:
+        return self.is_wristed
+
+    def get_orientation_frame(self, rows: Any, device: int) -> int:
+        for index, value in enumerate(rows_of(self.hand.orientation)):
+            rows[index] = value
         return self._result()
 
     def get_button_mask(self, device: int) -> int:
@@ -149,6 +157,11 @@ class Hd(StandIn):
     def get_doublev(self, name: int, values: Any) -> None:
         if name == hd.POSITION_MM:
             values[0], values[1], values[2] = (1000 * value for value in self.hand.reading_m())
+        elif name == hd.TRANSFORM:
+            for index, value in enumerate(rows_of(self.hand.orientation)):
+                values[4 * (index % 3) + index // 3] = value
+            values[12], values[13], values[14] = (1000 * value for value in self.hand.reading_m())
+            values[15] = 1.0
 
     def get_integerv(self, name: int, values: Any) -> None:
         if name == hd.BUTTONS:
@@ -165,4 +178,5 @@ class Hd(StandIn):
 
 
 def stand_in(profile: Profile) -> StandIn:
-    return (Dhd if profile.driver == "force-dimension" else Hd)(pressing_hand(profile))
+    hand = emulated_hand(profile, profile.address.partition(" ")[2])
+    return (Dhd if profile.driver == "force-dimension" else Hd)(hand)

@@ -11,14 +11,17 @@ LIBRARY_DRIVERS = "force-dimension", "openhaptics"
 
 
 class EmulatorProcess:
-    """An emulator beside the loop, at `address`. A library's stand-in lives in the loop itself."""
+    """An emulator beside the loop, at `address`. A library's stand-in lives in the loop itself.
 
-    def __init__(self, profile: Profile) -> None:
-        self.address, self._process = STAND_IN, None
+    `puppet` names the Puppet that leads its hand.
+    """
+
+    def __init__(self, profile: Profile, puppet: str = "") -> None:
+        self.address, self._process = f"{STAND_IN} {puppet}".strip(), None
         if profile.driver in LIBRARY_DRIVERS:
             return
         settings = msgspec.json.encode(profile).decode()
-        self._process = spawn("devices.haptics.emulators.serve", settings, talks=True)
+        self._process = spawn("devices.haptics.emulators.serve", settings, puppet, talks=True)
         assert self._process.stdout
         verdict, _, self.address = self._process.stdout.readline().decode().strip().partition(" ")
         if verdict != "at":

@@ -7,7 +7,7 @@ import msgspec
 
 from devices.errors import DeviceError
 from devices.haptics.children import Lifeline
-from devices.haptics.emulators.hand import pressing_hand
+from devices.haptics.emulators.hand import emulated_hand
 from devices.haptics.emulators.service import ServiceEmulator
 from devices.haptics.emulators.terminal import TerminalEmulator
 from devices.haptics.profile import Profile
@@ -15,16 +15,17 @@ from devices.haptics.profile import Profile
 POLL_S = 0.005
 
 
-def open_emulator(profile: Profile, port: int = 0) -> TerminalEmulator | ServiceEmulator:
+def open_emulator(profile: Profile, port: int = 0, puppet: str = "") -> TerminalEmulator | ServiceEmulator:
+    hand = emulated_hand(profile, puppet)
     if profile.driver == "inverse3-service":
-        return ServiceEmulator(pressing_hand(profile), port)
-    return TerminalEmulator(profile, pressing_hand(profile))
+        return ServiceEmulator(hand, port)
+    return TerminalEmulator(profile, hand)
 
 
-def main(profile_json: str) -> None:
+def main(profile_json: str, puppet: str) -> None:
     lifeline = Lifeline()
     try:
-        emulator = open_emulator(msgspec.json.decode(profile_json, type=Profile))
+        emulator = open_emulator(msgspec.json.decode(profile_json, type=Profile), puppet=puppet)
     except DeviceError as error:
         print("failed", error)
         return

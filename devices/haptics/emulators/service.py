@@ -77,7 +77,7 @@ class ServiceEmulator:
             "cursor_velocity": Xyz(*hand.velocity_m_s),
         }
         grip = {
-            "orientation": {"x": 0, "y": 0, "z": 0, "w": 1},
+            "orientation": dict(zip("xyzw", hand.orientation, strict=True)),
             "buttons": {name: bool(hand.buttons >> bit & 1) for bit, name in enumerate("abc")},
         }
         return msgspec.json.encode(

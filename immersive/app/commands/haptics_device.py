@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from devices.errors import DeviceError
 from devices.haptics.discovery import discover
+from devices.haptics.emulators.puppet import Puppet
 from devices.haptics.far_end import FarEnd
 from devices.haptics.loop import HapticLoop
 from devices.haptics.profile import SCALES, VERSION, Profile
@@ -65,6 +66,7 @@ class Haptics(HapticLoop):
         workspace_scale: metres of the tool for each metre of the handle.
         force_scale: newtons at the handle for each newton on the tool.
         spin: end each wait busily, for less jitter and more CPU.
+        led: let `puppet.lead` move an emulator's hand, which otherwise presses down every 2 s.
     """
 
     def __init__(
@@ -76,6 +78,7 @@ class Haptics(HapticLoop):
         workspace_scale: float | None = None,
         force_scale: float | None = None,
         spin: bool = False,
+        led: bool = False,
     ) -> None:
         if address is not None and (emulate or device is None):
             raise ImmersiveError(
@@ -97,10 +100,13 @@ class Haptics(HapticLoop):
                 )
             profile = replace(profile, **{key: float(scale)})
         with as_immersive_error(), ExitStack() as helpers:
+            self.puppet = Puppet() if emulate and led else None
+            if self.puppet:
+                helpers.callback(self.puppet.unlink)
             if emulate:
                 from devices.haptics.emulators.process import EmulatorProcess
 
-                emulator = EmulatorProcess(profile)
+                emulator = EmulatorProcess(profile, self.puppet.name if self.puppet else "")
                 helpers.callback(emulator.close)
                 address = emulator.address
             super().__init__(replace(profile, address=str(address or profile.address)), spin)
