@@ -21,7 +21,7 @@ from devices.haptics.shared import RING_TICKS, Shared, clock_s
 from devices.haptics.vectors import Vec3
 
 _log = logging.getLogger(__name__)
-_ADVICE = {
+ADVICE = {
     State.CONNECTING: "Opening the device.",
     State.ACTIVE: "Force is on.",
     State.RELEASED: "Press and hold the dead-man switch for force.",
@@ -122,10 +122,20 @@ class HapticLoop:
         self._shared.stopped = False
 
     @property
+    def is_stopped(self) -> bool:
+        return self._shared.stopped
+
+    @property
+    def state(self) -> State:
+        """That of `status`, but cheap enough for every frame."""
+        code = (self._shared.status.read() or (0, 0))[1]
+        return STATES[code] if self._process.returncode is None else State.ENDED
+
+    @property
     def status(self) -> Status:
-        count, code, limit_n, has_watchdog, bad = self._shared.status.read() or (0, 0, 0, False, 0)
-        state = STATES[code] if self._process.returncode is None else State.ENDED
-        text = _ADVICE[state]
+        count, _, limit_n, has_watchdog, bad = self._shared.status.read() or (0, 0, 0, False, 0)
+        state = self.state
+        text = ADVICE[state]
         if state is State.UNPLUGGED:
             text = f"{self._trouble()} Trying again."
         rate_hz, jitter_ms = timing([] if state is State.ENDED else self.ticks(count - 1000))

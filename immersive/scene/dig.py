@@ -1,9 +1,11 @@
 """A dig as the operator knows it. All that is said of the far end has come over the link."""
 
+import math
 from typing import Literal
 
 import msgspec
 
+from immersive.errors import ImmersiveError
 from immersive.geometry.quaternions import IDENTITY, Quaternion
 from immersive.geometry.triples import Pose
 from immersive.geometry.vectors import Vec3
@@ -20,6 +22,19 @@ class Grip(msgspec.Struct, frozen=True, array_like=True):
 
     position_m: Vec3
     orientation: Quaternion = IDENTITY
+
+
+def checked_grip(grip: Grip) -> Grip:
+    """Return a caller's pose as plain floats, with its quaternion of unit length."""
+    try:
+        (x, y, z), (a, b, c, d) = map(float, grip.position_m), map(float, grip.orientation)
+        if math.hypot(x, y, z) < 1e6 and 1e-6 < (size := math.hypot(a, b, c, d)) < 1e6:
+            return Grip((x, y, z), (a / size, b / size, c / size, d / size))
+    except (TypeError, ValueError):
+        pass
+    raise ImmersiveError(
+        "A tool's pose needs three finite numbers in metres, and a quaternion (x, y, z, w)."
+    )
 
 
 class Reading(msgspec.Struct, frozen=True):

@@ -2,6 +2,7 @@
 
 import sys
 
+from arm import arm
 from glb import glb_bytes
 from glove import left_glove, right_glove
 from lander import lander
@@ -14,6 +15,7 @@ BUILDERS = {
     "rover": rover,
     "lander": lander,
     "suit": suit,
+    "arm": arm,
     "glove-left": left_glove,
     "glove-right": right_glove,
 }

@@ -8,7 +8,14 @@ from immersive.geometry.mesh_edit import area_vectors_m2
 from immersive.geometry.mesh_files import merged, model_from_nodes
 from immersive.scene.models import model_named, shipped_models
 
-BUDGETS = {"glove-left": 8e3, "glove-right": 8e3, "lander": 100e3, "rover": 100e3, "suit": 60e3}
+BUDGETS = {
+    "arm": 50e3,
+    "glove-left": 8e3,
+    "glove-right": 8e3,
+    "lander": 100e3,
+    "rover": 100e3,
+    "suit": 60e3,
+}
 
 
 def frames(name):
@@ -22,7 +29,7 @@ def first_hits(mesh, starts_m, directions):
     return scene.run(np.asarray(starts_m, np.float32), np.asarray(directions, np.float32))
 
 
-def test_five_models_are_shipped_and_read_once():
+def test_six_models_are_shipped_and_read_once():
     assert shipped_models() == tuple(BUDGETS)
     assert model_named("rover") is model_named("rover")
 

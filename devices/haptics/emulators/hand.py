@@ -1,5 +1,6 @@
 """A hand on a handle: a mass, pulled by a spring and damper toward where its owner wants it."""
 
+import atexit
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -72,7 +73,7 @@ def emulated_hand(profile: Profile, puppet: str = "") -> Hand:
     if not puppet:
         return hand
     axes, strings, button = Axes(profile.axes), Puppet(puppet), hand.buttons
-    strings.unlink()  # A parent that is killed could not.
+    atexit.register(strings.unlink)  # A parent that is killed could not.
 
     def intent_m(time_s: float) -> Vec3:
         position_m, turn, holds = strings.wish()

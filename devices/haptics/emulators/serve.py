@@ -15,7 +15,9 @@ from devices.haptics.profile import Profile
 POLL_S = 0.005
 
 
-def open_emulator(profile: Profile, port: int = 0, puppet: str = "") -> TerminalEmulator | ServiceEmulator:
+def open_emulator(
+    profile: Profile, port: int = 0, puppet: str = ""
+) -> TerminalEmulator | ServiceEmulator:
     hand = emulated_hand(profile, puppet)
     if profile.driver == "inverse3-service":
         return ServiceEmulator(hand, port)
