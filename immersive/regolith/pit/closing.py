@@ -3,9 +3,12 @@
 import math
 from typing import Any
 
+from immersive.geometry.vectors import Vec3
+from immersive.regolith.algebra import dot, plus, read, read_turn, rotated
 from immersive.regolith.compiled import helper, inlined, kernel
 from immersive.regolith.layout import (
     BLOCK,
+    BOND,
     FLOOR,
     LARGEST,
     LOAD_WIDTH,
@@ -13,34 +16,37 @@ from immersive.regolith.layout import (
     MOTION_WIDTH,
     PAIR_WIDTH,
     RADIUS,
+    VELOCITY,
     Arrays,
 )
 from immersive.regolith.neighbours import link, unlink
-from immersive.regolith.pit.books import centre_of, lay, mass_of, over_tool
-from immersive.regolith.pit.ground import TILE, Ground
+from immersive.regolith.pit.books import book, centre_of, mass_of, over_tool
+from immersive.regolith.pit.ground import SHARES, TILE, Ground
 from immersive.regolith.terraces import clearance_m, node_of, nodes_round
 
 _FORGETS_M_S = 0.25  # How fast `wanted` rises where the tool has been.
 _CLEAR = 2.0  # In mean radii: how far the floor keeps from a particle that is awake.
+_CRUMB, _CRUMBLES_S = 0.01, 0.15  # What is left of a shifted bond, and how soon.
+_CREEP = 0.1  # Times sqrt(g R).
 _FULL = 0.85  # Of the most particles. Beyond it the hollow shrinks.
 
 
 @kernel
-def close_ground(arrays: Arrays, ground: Ground, seconds: float) -> None:
+def close_ground(arrays: Arrays, ground: Ground, probes: Any, seconds: float) -> None:
     """Follow so many seconds. After infinitely many, nothing is left but what is loose."""
-    head, state, floor, spare = arrays.head[0], ground.state[0], arrays.floor, ground.spare
-    closing, clear_m = seconds == math.inf, _CLEAR * head.radius
+    head, state, floor, tool = arrays.head[0], ground.state[0], arrays.floor, arrays.tools[0]
+    closing = seconds == math.inf
     spare_share = _FULL - head.count / len(ground.entries)
     state.room = min(max(state.room + min(seconds, 1.0) * min(20 * spare_share, 0.5), 0.2), 1.0)
     # `spare` takes the height to which the floor may rise.
     for i in range(0 if closing else head.count):
         if not arrays.asleep[i]:
-            point = centre_of(arrays, i)
-            first_row, rows, first_column, columns = nodes_round(head, floor, point, clear_m)
-            for row in range(first_row, rows):
-                for column in range(first_column, columns):
-                    spare[row, column] = min(spare[row, column], point[2] - clear_m)
-                    ground.live[row // TILE, column // TILE] = True
+            _keep_clear(head, ground, centre_of(arrays, i), _CLEAR * head.radius)
+            _calm(arrays, ground, i)
+    for k in range(0 if closing else len(probes)):
+        point = plus(read(tool.position), rotated(read_turn(tool.turn), read(probes[k])))
+        _keep_clear(head, ground, point, head.floor_spacing + probes[k, 3])
+    _crumble(arrays, ground, seconds)
     rise_m = _FORGETS_M_S * seconds / state.room
     for row in range(len(ground.live)):
         for column in range(len(ground.live[0])):
@@ -53,6 +59,35 @@ def close_ground(arrays: Arrays, ground: Ground, seconds: float) -> None:
     if gone:
         _drop_marked(arrays, ground)
     head.changed = True
+
+
+@helper
+def _crumble(arrays: Arrays, ground: Ground, seconds: float) -> None:
+    """Soil that has been shifted loses most of its bonds, or it would stand in airy scaffolds."""
+    for pair in range(arrays.head[0].live_pairs):
+        block, at = arrays.pairs[pair // BLOCK], BOND + pair % BLOCK
+        i, j = arrays.ends[pair, 0], arrays.ends[pair, 1]
+        if block[at] > _CRUMB and not (ground.entries[i].firm or ground.entries[j].firm):
+            block[at] = max(block[at] * math.exp(-seconds / _CRUMBLES_S), _CRUMB)
+
+
+@helper
+def _keep_clear(head: Any, ground: Ground, point: Vec3, clear_m: float) -> None:
+    first_row, rows, first_column, columns = nodes_round(head, ground.spare, point, clear_m)
+    for row in range(first_row, rows):
+        for column in range(first_column, columns):
+            ground.spare[row, column] = min(ground.spare[row, column], point[2] - clear_m)
+            ground.live[row // TILE, column // TILE] = True
+
+
+@inlined
+def _calm(arrays: Arrays, ground: Ground, i: int) -> None:
+    """Behind the tool a creeping particle may sleep at once: the ground slumps in its place."""
+    head, point, velocity = arrays.head[0], centre_of(arrays, i), read(arrays.motion[i], VELOCITY)
+    left = point[2] < ground.wanted[node_of(head, ground.wanted, point[0], point[1])]
+    creeps = dot(velocity, velocity) < _CREEP**2 * head.gravity * head.radius
+    if left and creeps and ground.entries[i].lying:
+        arrays.grains[i].stirred_s = -math.inf
 
 
 @helper
@@ -92,8 +127,11 @@ def _is_spent(arrays: Arrays, ground: Ground, i: int) -> bool:
             closed &= floor[row, column] >= ground.level[row, column]
     near = point[2] - highest_m < radius_m + head.radius
     if arrays.asleep[i]:
-        held = not entry.lying and over_tool(ground.state[0], point, head.radius)
-        spent = (closed and not held) or point[2] < lowest_m - LARGEST * head.radius
+        # Soil stays on a rock, while there is room for it.
+        state = ground.state[0]
+        stray = state.room < 1 or highest_m == state.rim_m
+        ready = entry.shares == SHARES or (stray and not over_tool(state, point, head.radius))
+        spent = (closed and ready) or point[2] < lowest_m - LARGEST * head.radius
         if near and not spent and not grain.pinned:
             grain.pinned = clearance_m(head, floor, point, radius_m) < 0.95 * radius_m
     else:
@@ -103,9 +141,9 @@ def _is_spent(arrays: Arrays, ground: Ground, i: int) -> bool:
         spent = point[2] < floor[row, column] or not (inside or arrays.near[i] & 1)
     if near:
         arrays.near[i] |= 1 << FLOOR
-    if spent and not entry.lying:
-        lay(head, ground, entry, point, mass_of(arrays, i))
-        ground.state[0].loose_kg -= mass_of(arrays, i)
+    if spent and entry.shares < SHARES:
+        ground.state[0].loose_kg -= mass_of(arrays, i) * (1 - entry.shares / SHARES)
+        book(head, ground, entry, point, mass_of(arrays, i), SHARES)
     return spent
 
 
@@ -115,6 +153,9 @@ def _drop_marked(arrays: Arrays, ground: Ground) -> None:
     head, grains, gone, ends = arrays.head[0], arrays.grains, arrays.marked, arrays.ends
     for pair in range(head.pairs - 1, -1, -1):
         if gone[ends[pair, 0]] | gone[ends[pair, 1]]:
+            for i in ends[pair]:
+                if not ground.entries[i].lying:  # It may have lost its support.
+                    grains[i].stirred_s, grains[i].pinned = head.time_s, False
             last = head.pairs = head.pairs - 1
             ends[pair, 0], ends[pair, 1] = ends[last, 0], ends[last, 1]
             to, source = arrays.pairs[pair // BLOCK], arrays.pairs[last // BLOCK]

@@ -12,13 +12,15 @@ TILE = 16  # Nodes across. Only tiles where something is going on are visited.
 RIM = 4  # Nodes along the edges that are never dug.
 # Zones. Soil is never spread from one to another, and none lies on a wall: a rock's or the bin's.
 OUTSIDE, BIN, WALL = range(3)
+SHARES = 4
 
 ENTRY = np.dtype(
     [
         ("booked", "f8", 2),  # Where `level` holds its volume.
         ("home", "f8", 3),  # Where it was made.
         ("zone", "u1"),
-        ("lying", "?"),  # It is in `level`. If not it is loose, and drawn by itself.
+        ("lying", "?"),  # It belongs in `level`. If not it is loose, and drawn by itself.
+        ("shares", "u1"),  # How many of its SHARES are in `level`. They change one at a time.
         ("firm", "?"),  # It is undisturbed ground.
     ],
     align=True,
@@ -51,7 +53,7 @@ STATE = np.dtype(
 
 class Ground(NamedTuple):
     level: Any
-    firm: Any  # The top of the undisturbed soil.
+    firm: Any  # The same, of only the undisturbed soil.
     hard: Any
     zone: Any
     moved: Any  # Whether `level` has ever changed.

@@ -28,7 +28,7 @@ from immersive.regolith.layout import (
 )
 from immersive.regolith.neighbours import cell_at, close, link, place_of
 from immersive.regolith.pit.books import centre_of, mass_of
-from immersive.regolith.pit.ground import RIM, TILE, WALL, Ground
+from immersive.regolith.pit.ground import RIM, SHARES, TILE, WALL, Ground
 from immersive.regolith.terraces import clearance_m, node_of, nodes_round
 from immersive.regolith.walls import find_contacts
 
@@ -189,7 +189,7 @@ def _make(arrays: Arrays, ground: Ground, at: Vec3, radius_m: float, row: int, c
     grain.pinned = arrays.asleep[i] = entry.lying = True
     arrays.near[i], arrays.marked[i] = 1 << FLOOR, False
     entry.booked[0], entry.booked[1], entry.zone = at[0], at[1], ground.zone[row, column]
-    entry.firm = at[2] < ground.firm[row, column]
+    entry.shares, entry.firm = SHARES, at[2] < ground.firm[row, column]
     link(grains, arrays.cells, i, cell_at(x, y, z))
     head.count += 1
     state.next_id += 1

@@ -15,7 +15,7 @@ from immersive.regolith.pit.books import keep_books, list_loose
 from immersive.regolith.pit.closing import close_ground
 from immersive.regolith.pit.guard import guard
 from immersive.regolith.pit.opening import open_ground
-from immersive.regolith.pit.probes import probes_of, thinned
+from immersive.regolith.pit.probes import probes_of, spread_over
 from immersive.regolith.pit.setting import lay_ground, stand_bin
 from immersive.regolith.pit.slump import slump
 from immersive.regolith.shapes import ToolShape
@@ -71,7 +71,7 @@ class Pit:
         self.tool_mass_kg = float(record["mass"])
         self._wrist = [record[f"hand_{name}"] for name in ("position", "velocity", "turn")]
         self._probes = probes_of(shape, 0.8 * spacing_m)
-        self._points = thinned(self._probes, 5 * radius_m)
+        self._points = spread_over(self._probes, 3.5 * radius_m)
         self._loads = np.zeros((max(int(_TICK_S / bed.step_s), 1), 1, 6))
         self._grains = np.zeros(most, GRAIN)
         self._node_kg_m = soil.bulk_density_kg_m3 * spacing_m**2
@@ -216,8 +216,8 @@ class Pit:
         """
         for _ in range(2):
             keep_books(self._arrays, self._ground, True)
-            close_ground(self._arrays, self._ground, math.inf)
-            while slump(self._arrays.head, self._arrays.floor, self._ground):
+            close_ground(self._arrays, self._ground, self._probes, math.inf)
+            while slump(self._arrays.head, self._arrays.floor, self._ground, math.inf):
                 pass
             height_m = self._record["position"][2]
             self._guard(self._loads[:0])
@@ -240,6 +240,6 @@ class Pit:
         elif turn % _ROUND == 6:
             keep_books(arrays, ground, False)
         elif turn == 9:
-            close_ground(arrays, ground, 2 * _ROUND * self.tick_s)
+            close_ground(arrays, ground, self._probes, 2 * _ROUND * self.tick_s)
         elif turn % _ROUND == 3:
-            slump(arrays.head, arrays.floor, ground)
+            slump(arrays.head, arrays.floor, ground, _ROUND * self.tick_s)

@@ -9,7 +9,7 @@ from immersive.geometry.vectors import Array
 from immersive.regolith.layout import PLATE, RING
 from immersive.regolith.shapes import ToolShape
 
-_MOST = 3000
+_MOST, _MOST_CHOSEN = 3000, 400
 
 
 def probes_of(shape: ToolShape, gap_m: float) -> Array:
@@ -18,11 +18,21 @@ def probes_of(shape: ToolShape, gap_m: float) -> Array:
     gap_m = max(gap_m, float((high.max(axis=0) - low.min(axis=0)).max()) / 150)
     points = np.concatenate([_on_part(part, gap_m) for part in shape.parts])
     while len(points) > _MOST:
-        points, gap_m = thinned(points, gap_m / 2), gap_m * 1.25
+        points, gap_m = _thinned(points, gap_m / 2), gap_m * 1.25
     return points
 
 
-def thinned(points: Array, cell_m: float) -> Array:
+def spread_over(points: Array, reach_m: float) -> Array:
+    """Choose a few of the points, so that every other is within reach of one of them."""
+    away_m2 = ((points[:, :3] - points[:, :3].mean(axis=0)) ** 2).sum(axis=1) + reach_m**2
+    chosen: list[int] = []
+    while away_m2.max() >= reach_m**2 and len(chosen) < _MOST_CHOSEN:
+        chosen.append(int(away_m2.argmax()))
+        away_m2 = np.minimum(away_m2, ((points[:, :3] - points[chosen[-1], :3]) ** 2).sum(axis=1))
+    return points[chosen]
+
+
+def _thinned(points: Array, cell_m: float) -> Array:
     """Keep the outermost point in each cell of a grid."""
     away = np.linalg.norm(points[:, :3] - points[:, :3].mean(axis=0), axis=1)
     points = points[(-away).argsort(kind="stable")]

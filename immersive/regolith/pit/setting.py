@@ -53,7 +53,7 @@ def lay_ground(
     cut_m = 4 * soil.cohesion_pa / weight_n_m3 * math.tan(math.pi / 4 + friction / 2)
     state["repose"] = math.tan(friction + math.radians(_COHESIVE_DEG) * (soil.adhesion_pa > 0))
     state["density"], state["stands_m"] = soil.bulk_density_kg_m3, cut_m / _WALL_NODES
-    state["block_m"], state["room"] = block_m, 1.0
+    state["block_m"], state["room"], state["rim_m"] = block_m, 1.0, -math.inf
     tiles = [math.ceil(nodes / TILE) for nodes in level.shape]
     return arrays, Ground(
         level=level,
@@ -94,5 +94,6 @@ def stand_bin(arrays: Arrays, ground: Ground, centre_m: Array, size_m: Array) ->
     bottom_m, rock = arrays.floor[inside].copy(), ground.zone[inside] == WALL
     ground.hard[whole], ground.zone[whole] = np.maximum(arrays.floor[whole], rim_m), WALL
     ground.hard[inside], ground.zone[inside] = bottom_m, np.where(rock, WALL, BIN)
+    ground.firm[whole] = -math.inf
     arrays.floor[whole] = ground.hard[whole]
     return inside

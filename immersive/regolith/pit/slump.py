@@ -13,21 +13,20 @@ _UNEVEN = 0.25  # The slope that holds varies from node to node, or heaps would 
 
 
 @kernel
-def slump(heads: Any, floor: Any, ground: Ground) -> bool:
+def slump(heads: Any, floor: Any, ground: Ground, seconds: float) -> bool:
     """Make one pass over the ground that has no particles. Returns whether any slid."""
-    slid = False
+    slid, spacing_m = False, heads[0].floor_spacing
+    most_m = math.sqrt(heads[0].gravity * spacing_m) * seconds
     for tile_row in range(len(ground.sliding)):
+        first_row, rows = max(tile_row * TILE, 1), min((tile_row + 1) * TILE, len(floor) - 1)
         for tile in range(len(ground.sliding[0])):
             if ground.sliding[tile_row, tile]:
                 ground.sliding[tile_row, tile] = False
-                for row in range(
-                    max(tile_row * TILE, 1), min((tile_row + 1) * TILE, len(floor) - 1)
-                ):
-                    for column in range(
-                        max(tile * TILE, 1), min((tile + 1) * TILE, len(floor[0]) - 1)
-                    ):
+                first, stop = max(tile * TILE, 1), min((tile + 1) * TILE, len(floor[0]) - 1)
+                for row in range(first_row, rows):
+                    for column in range(first, stop):
                         if _is_still(floor, ground, row, column):
-                            slid |= _slide(heads[0].floor_spacing, floor, ground, row, column)
+                            slid |= _slide(spacing_m, most_m, floor, ground, row, column)
     return slid
 
 
@@ -41,7 +40,9 @@ def _is_still(floor: Any, ground: Ground, row: int, column: int) -> bool:
 
 
 @helper
-def _slide(spacing_m: float, floor: Any, ground: Ground, row: int, column: int) -> bool:
+def _slide(
+    spacing_m: float, most_m: float, floor: Any, ground: Ground, row: int, column: int
+) -> bool:
     """Pass soil to the neighbour that is furthest below the slope that holds."""
     state, level, here = ground.state[0], ground.level, (row, column)
     chance = ((row * 73856093 ^ column * 19349663) * 2654435761 >> 16 & 255) / 255
@@ -58,6 +59,7 @@ def _slide(spacing_m: float, floor: Any, ground: Ground, row: int, column: int) 
     moved_m = min(2 * _RATE * excess_m, free_m, level[here] - ground.hard[here])
     if to == here or moved_m < _RATE * _LEAST_M:
         return False
+    moved_m = min(moved_m, most_m)
     for node, change_m in (here, -moved_m), (to, moved_m):
         level[node] += change_m
         floor[node], ground.moved[node] = max(level[node], ground.hard[node]), True
