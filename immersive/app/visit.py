@@ -26,6 +26,7 @@ from immersive.simulation.rig import (
     window_head,
 )
 from immersive.simulation.step import apply, step
+from immersive.simulation.treading import Treading
 from immersive.simulation.warm_up import warm_up
 
 _NOTICE_S = 10.0
@@ -41,6 +42,7 @@ class Visit:
         self.gloved, self.unsaved = gloved, False
         self.world, self.state, self.fov_deg = world, state, fov_deg
         self.renderer = Renderer(world, quality)
+        self._treading = Treading(world)
         self.target: Target | None = None
         self._notice, self._notice_until_s = "", 0.0
         self._last_view: View | None = None
@@ -69,6 +71,7 @@ class Visit:
         """Wait for the ground and meter it, so that the first frame shows it well."""
         views = [self._window_view((16, 9))]
         warm_up(self.world, self.state)
+        self.renderer.clipmap.patcher.warm_up()
         if self.gloved:
             # Drawing them once takes in their meshes and compiles the shaders for objects.
             gloves = tuple(Prop(name, *window_head(self.state.rig)) for name in GLOVES)
@@ -87,6 +90,7 @@ class Visit:
             with self.telling_refusals():
                 state = apply(self.world, state, command, inputs.tracking_from_head)
         inputs.metered_w_m2_sr = self.renderer.meter.read()
+        self._treading.follow(state, inputs.tracking_from_head, dt_s)
         stepped = step(self.world, state, inputs, dt_s)
         if stepped.clock.paused and not state.clock.paused:
             self.tell("Time has stopped where the SPICE kernels end. Add more with --kernel.")

@@ -60,6 +60,11 @@ class Chart:
         up_chart = up_body @ self.body_from_chart
         return up_chart[..., :2] * (2 * self.radius_m / (1.0 + up_chart[..., 2:]))
 
+    def bounded_xy_m(self, up_body: Array) -> Array:
+        """Do as `xy_m`, with finite results even at the far side of the body."""
+        up_chart = up_body @ self.body_from_chart
+        return up_chart[..., :2] * (2 * self.radius_m / np.maximum(1.0 + up_chart[..., 2:], 1e-4))
+
 
 @dataclass(frozen=True)
 class Grid:

@@ -8,14 +8,19 @@ from numpy.typing import NDArray
 from OpenGL import GL
 
 from immersive.geometry.chart import Chart, Origin
+from immersive.geometry.vectors import Array
 from immersive.render.focus import Focus
 from immersive.render.gl.program import Program
 from immersive.render.gl.resources import Buffer, Resources, Rows, Texture, UniformBlock
-from immersive.render.gl.slots import BlockSlot, ImageSlot, TextureSlot
+from immersive.render.gl.slots import BlockSlot, ImageSlot, StorageSlot, TextureSlot
 from immersive.render.quality import Quality
-from immersive.render.streaming import HEIGHT_STEP_M, MAX_TINT, TILES, Shift, Streamer, Tile
+from immersive.render.soil_patches import Patch, SoilPatcher
+from immersive.render.streaming import MAX_TINT, TILES, Shift, Streamer, Tile
+from immersive.render.texels import BLOCK_TEXELS, HEIGHT_STEP_M
+from immersive.render.treads import TREAD_WORDS
 from immersive.terrain.compiled import kernel
 from immersive.terrain.horizon import farthest_skyline_rad
+from immersive.terrain.soil import MOST_MARKS
 from immersive.terrain.surface import Surface
 
 MAX_LEVELS = 28
@@ -24,6 +29,7 @@ PATCHES = 16  # A level's mesh, each way.
 REACH_TILES = 3
 _FINEST_M = 2.0**-8
 _TILES_PER_FRAME = 24
+_BLOCKS_AT_ONCE = 256
 
 
 class Clipmap:
@@ -44,9 +50,14 @@ class Clipmap:
         self.count = self._coarsest_for(math.inf) + 1
         self.streamer = Streamer(surface, self.tile_texels, self.base_m, self.root, self.count)
         owner.callback(self.streamer.close)
+        self.patcher = SoilPatcher(
+            surface, self.streamer, self.tile_texels, self.base_m, 2 * quality.near_steps
+        )
+        owner.callback(self.patcher.close)
 
         self.macros = {
             "TILE_TEXELS": self.tile_texels,
+            "SOIL_BLOCK_TEXELS": BLOCK_TEXELS,
             "LEVEL_TEXELS": self.tile_texels * TILES,
             "PATCH_CELLS": quality.patch_cells,
             "PATCHES": PATCHES,
@@ -65,7 +76,8 @@ class Clipmap:
         if surface.draped:
             smooth(GL.GL_RGB10_A2, slot=TextureSlot.DRAPE, image=ImageSlot.DRAPE)
         self._staging = Buffer(owner, TILES**2 * 3 * 4 * (self.tile_texels + 2) ** 2)
-        self._tile_list = Buffer(owner, TILES**2 * 8)
+        self._tile_list = Buffer(owner, _BLOCKS_AT_ONCE * 16)
+        self._treads = Buffer(owner, np.zeros((MOST_MARKS, TREAD_WORDS), "i4"), StorageSlot.TREADS)
         self._unpack = Program(owner, "clipmap_unpack.comp.glsl", macros=self.macros)
         self._block = UniformBlock(
             owner,
@@ -114,6 +126,17 @@ class Clipmap:
             self._upload(shift)
         return shifts
 
+    def patch(self, shifts: list[Shift], sun_body: Array, hurry: bool) -> Patch | None:
+        """After `update`, take in the soil's changes and return them. `hurry` waits for them."""
+        patch = self.patcher.advance(shifts, sun_body, hurry)
+        if patch is not None:
+            for start in range(0, len(patch.blocks), _BLOCKS_AT_ONCE):
+                some = slice(start, start + _BLOCKS_AT_ONCE)
+                self._write(patch.blocks[some], patch.texels[some])
+            for slot, rows in patch.treads.items():
+                self._treads.write(rows, 4 * TREAD_WORDS * slot)
+        return patch
+
     def _level_reaching(self, distance_m: float, texels: float) -> int:
         return math.ceil(math.log2(max(distance_m / (texels * self.base_m), 1.0)))
 
@@ -123,16 +146,21 @@ class Clipmap:
         return self._level_reaching(reach_m, (PATCHES // 2 - 1) * self._patch_cells)
 
     def _upload(self, shift: Shift) -> None:
-        tiles = shift.tiles
-        self._staging.write(shift.result())
-        self.tiles_uploaded += len(tiles)
-        self._tile_list.write(np.array(tiles, np.int32))
+        self.tiles_uploaded += len(shift.tiles)
+        places = np.array([(*tile, shift.level, 0) for tile in shift.tiles], np.int32)
+        self._write(places, shift.result())
+
+    def _write(self, places: NDArray[np.int32], texels: NDArray[np.int32]) -> None:
+        """Upload tiles or blocks with their borders. A place is a column, a row, a level and 0."""
+        count, planes, side, _ = texels.shape
+        self._staging.write(texels)
+        self._tile_list.write(places)
         self._tile_list.bind_storage(0)
         self._staging.bind_storage(1)
         self._heights.bind_image(0)
         self._normals.bind_image(1)
-        self._unpack.set_ints(0, shift.level)
-        self._unpack.dispatch_over((self.tile_texels, self.tile_texels, len(tiles)))
+        self._unpack.set_ints(0, side - 2, planes)
+        self._unpack.dispatch_over((side - 2, side - 2, count))
 
     def _place(self, focus: Focus) -> None:
         """Move the render frame to the focus, and describe each level from there."""

@@ -11,6 +11,7 @@ from immersive.render.objects.pages import page_macros
 from immersive.render.quality import Quality
 from immersive.render.raster import RASTER_MACROS
 from immersive.render.stars import STAR_CELLS
+from immersive.render.treads import TREAD_MACROS
 from immersive.scene.lamps import EDGE_SHARE
 from immersive.scene.materials import MODELS
 from immersive.scene.world import World
@@ -22,6 +23,7 @@ def shader_macros(world: World, quality: Quality, driver: Driver, clipmap: Clipm
         **clipmap.macros,
         **GRAIN_MACROS,
         **RASTER_MACROS,
+        **TREAD_MACROS,
         **layout_macros(),
         **page_macros(quality),
         **{f"MODEL_{name.upper().replace('-', '_')}": i for i, name in enumerate(MODELS)},

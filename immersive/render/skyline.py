@@ -11,7 +11,9 @@ from immersive.render.gl.program import Macros, Program
 from immersive.render.gl.resources import Buffer, Resources, Texture
 from immersive.render.gl.slots import TextureSlot
 from immersive.render.quality import Quality
+from immersive.render.soil_patches import MOST_TRACED, Patch
 from immersive.render.streaming import TILES, Shift, Tile, tiles_of
+from immersive.render.texels import BLOCK_TEXELS
 from immersive.scene.lighting import Lighting
 from immersive.terrain.horizon import farthest_skyline_rad
 
@@ -31,6 +33,9 @@ class Skyline:
     When the Sun jumps, one long frame traces them all: a sweep would show false shadows, and
     different ones on each screen of a wall. The light probes depend on the skylines, and are
     refreshed with them.
+
+    Round changed soil, blocks are traced at once. The tiles that its longer shadows may reach
+    follow, a level at a time, in frames that have nothing else to trace.
     """
 
     def __init__(
@@ -45,7 +50,7 @@ class Skyline:
             linear=True,
             repeat=(True, True),
         )
-        self._tile_list = Buffer(owner, TILES**2 * 8)
+        self._tile_list = Buffer(owner, MOST_TRACED * 16)
         self._bounce = Bounce(owner, clipmap, macros)
         self._trace = Program(
             owner, "skyline.comp.glsl", macros={**macros, "FINER_LEVELS": _FINER_LEVELS}
@@ -58,8 +63,13 @@ class Skyline:
         self._windows: list[Tile | None] = [None] * clipmap.count
         self._stale_from = -1  # This level and all finer ones await the next sweep.
         self._sweep_level, self._sweep_done = -1, 0
+        self._patched_from = -1  # As `_stale_from`, but only a finished picture needs it.
+        self._shaded: dict[int, set[Tile]] = {}
+        self._mending = 0
 
-    def update(self, lighting: Lighting, shifts: list[Shift], settling: bool) -> None:
+    def update(
+        self, lighting: Lighting, shifts: list[Shift], patch: Patch | None, settling: bool
+    ) -> None:
         """While `settling`, only take note of what changed: `finish` will trace it."""
         clipmap, windows = self._clipmap, self._clipmap.streamer.windows
         if shifts or lighting is not self._lighting:
@@ -69,6 +79,11 @@ class Skyline:
             coarsest = max(moved + [shift.level for shift in shifts]) + _FINER_LEVELS
             self._stale_from = min(max(self._stale_from, coarsest), clipmap.count - 1)
             self._windows = list(windows)
+        if patch is not None and patch.shaded:
+            coarsest = min(max(patch.shaded) + _FINER_LEVELS, clipmap.count - 1)
+            self._patched_from = max(self._patched_from, coarsest)
+            for level, tiles in patch.shaded.items():
+                self._shaded.setdefault(level, set()).update(tiles)
         if settling:
             return
         self._calm_frames += 1
@@ -78,19 +93,26 @@ class Skyline:
         for shift in shifts:
             self._run(shift.level, shift.tiles)
             self._bounce.gather(shift.level, len(shift.tiles))
+        if patch is not None and len(patch.traced):
+            self._tile_list.write(patch.traced)
+            self._tile_list.bind_storage(0)
+            self._dispatch(-1, BLOCK_TEXELS, len(patch.traced))
         # New tiles go first, and what a mere move has made stale can wait longer than the Sun's.
         self._waited += 1
         if self._waited > (_PATIENCE_FRAMES if shifts or not self._urgent else 0):
             self._waited = 0
             self._sweep(self._budget)
+        elif self._shaded and not shifts and self._waited % 2:
+            self._mend()
 
     def finish(self, bounce: bool = True) -> None:
         """Bring every tile up to date, so that the picture does not depend on the route.
 
         Without `bounce`, that light is left for later frames to gather.
         """
-        self._sweep_level, self._sweep_done = max(self._sweep_level, self._stale_from), 0
-        self._stale_from, self._jumped = -1, False
+        self._sweep_level = max(self._sweep_level, self._stale_from, self._patched_from)
+        self._sweep_done, self._stale_from, self._patched_from, self._jumped = 0, -1, -1, False
+        self._shaded.clear()
         self._sweep(self._clipmap.count * TILES**2, bounce)
         if not bounce:
             self._stale_from, self._urgent = self._clipmap.count - 1, True
@@ -129,14 +151,29 @@ class Skyline:
             if not tiles or self._sweep_done == TILES**2:
                 self._sweep_level, self._sweep_done = self._sweep_level - 1, 0
 
+    def _mend(self) -> None:
+        """Refresh the next finer level that changed soil has shaded, and then start at the top."""
+        finer = [level for level in self._shaded if level < self._mending]
+        self._mending = level = max(finer or self._shaded)
+        window, tiles = self._windows[level], self._shaded.pop(level)
+        held = sorted(tiles.intersection(tiles_of(window))) if window else []
+        if len(held) > self._budget:
+            self._shaded[level], held = set(held[self._budget :]), held[: self._budget]
+            self._mending += 1
+        if held:
+            self._run(level, held)
+            self._bounce.gather(level, len(held))
+
     def _list(self, tiles: list[Tile]) -> None:
         self._tile_list.write(np.array(tiles, np.int32))
         self._tile_list.bind_storage(0)
 
     def _run(self, level: int, tiles: list[Tile]) -> None:
         self._list(tiles)
+        self._dispatch(level, self._clipmap.tile_texels, len(tiles))
+        self._bounce.find_sources(level, len(tiles))
+
+    def _dispatch(self, level: int, side: int, count: int) -> None:
         self._texture.bind_image(0)
         self._trace.set_ints(0, level)
-        size = self._clipmap.tile_texels
-        self._trace.dispatch_over((size, size, len(tiles)))
-        self._bounce.find_sources(level, len(tiles))
+        self._trace.dispatch_over((side, side, count))

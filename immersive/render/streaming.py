@@ -9,13 +9,12 @@ from numpy.typing import NDArray
 
 from immersive.geometry.chart import Chart, Grid
 from immersive.geometry.vectors import Array
-from immersive.terrain.compiled import kernel
+from immersive.render.texels import add_soil, pack
+from immersive.terrain.soil import COARSEST_M
 from immersive.terrain.surface import Surface
 from immersive.terrain.turns import wait_for_turn, worker_pool
 
 TILES = 8  # A level's window, each way.
-# Heights are integers: float32 is too coarse for the slope of a centimetre at a height of 5 km.
-HEIGHT_STEP_M = 2.0**-14
 MAX_TINT = 8.0
 _TILES_PER_JOB = 3
 
@@ -36,8 +35,9 @@ def nests(window: Tile, parent: Tile) -> bool:
 class Shift:
     """The work that moves one level to `window`.
 
-    Each of `texels` is a tile with a border of one texel. Its planes are heights, brightness and,
-    if the ground is draped, the roots of its tint in ten bits each.
+    Each of `texels` is a tile with a border of one texel. Its planes are the two of `pack` and,
+    if the ground is draped, the roots of its tint in ten bits each. They hold at least the soil's
+    changes up to `soil_version`.
     """
 
     level: int
@@ -45,6 +45,7 @@ class Shift:
     tiles: list[Tile]
     texels: NDArray[np.int32]
     jobs: list[Future[None]]
+    soil_version: int
 
     @property
     def ready(self) -> bool:
@@ -124,6 +125,12 @@ class Streamer:
                 self._shifts[level] = self._start(self.chart, level, window, wanted)
         return finished
 
+    def start_again(self, levels: range) -> None:
+        """Have the finest levels made anew. Meanwhile, their parents show."""
+        self._last = None
+        for level in levels:
+            self._forget(level)
+
     def _in_tiles(self, chart: Chart, focus_body: Array) -> tuple[float, float]:
         (x_m, y_m), tile_m = chart.place_m(focus_body), self._base_m * self._tile_texels
         return x_m / tile_m, y_m / tile_m
@@ -182,8 +189,9 @@ class Streamer:
         side = self._tile_texels + 2
         texels = np.empty((len(missing), 2 + self._surface.draped, side, side), np.int32)
         parts = [slice(i, i + _TILES_PER_JOB) for i in range(0, len(missing), _TILES_PER_JOB)]
+        soil_version = self._surface.soil.version
         jobs = [self._pool.submit(self._make, chart, level, missing[p], texels[p]) for p in parts]
-        return Shift(level, new, missing, texels, jobs)
+        return Shift(level, new, missing, texels, jobs, soil_version)
 
     def _make(self, chart: Chart, level: int, tiles: list[Tile], texels: NDArray[np.int32]) -> None:
         size, spacing_m = self._tile_texels, self._base_m * 2**level
@@ -191,21 +199,14 @@ class Streamer:
             grid = Grid(chart, column * size - 1, row * size - 1, size + 2, spacing_m)
             wait_for_turn()
             ground = self._surface.tile(grid)
-            _pack(ground.height_m, ground.brightness, planes[0], planes[1].view(np.float32))
+            pack(ground, planes)
+            if spacing_m <= COARSEST_M and not self._surface.soil.empty:
+                corner = np.array([(grid.x0, grid.y0)])
+                add_soil(self._surface.soil, chart, spacing_m, corner, planes[None])
             if len(planes) > 2:
                 tint = np.ones(3) if ground.tint is None else ground.tint
                 roots = np.rint(1023 * np.sqrt(np.clip(tint / MAX_TINT, 0, 1))).astype(np.int32)
                 planes[2] = roots @ (1, 1 << 10, 1 << 20)
-
-
-@kernel
-def _pack(
-    height_m: Array, brightness: Array | None, steps: NDArray[np.int32], shade: NDArray[np.float32]
-) -> None:
-    for j in range(len(steps)):
-        for i in range(len(steps)):
-            steps[j, i] = round(height_m[j, i] / HEIGHT_STEP_M)
-            shade[j, i] = 0.0 if brightness is None else brightness[j, i]
 
 
 def _window_round(x_tiles: float, y_tiles: float, level: int) -> Tile:

@@ -38,8 +38,8 @@ class Footing:
         return self._height[1]
 
     def ground_under_m(self, up_body: Vec3, eye_m: float) -> float:
-        if (up_body, eye_m) != self._under[0]:
-            self._under = (up_body, eye_m), self._surface.ground_under_m(np.array(up_body), eye_m)
+        if (key := (up_body, eye_m, self._surface.soil.dug_version)) != self._under[0]:
+            self._under = key, self._surface.ground_under_m(np.array(up_body), eye_m)
         return self._under[1]
 
     def past_rocks(self, from_body_m: Vec3, to_body_m: Vec3, edits: RockEdits) -> Vec3:

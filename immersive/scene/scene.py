@@ -16,6 +16,7 @@ from immersive.scene.catalogue_spec import CatalogueSpec
 from immersive.scene.dig_spec import DigSpec, with_dig_paths
 from immersive.scene.fixtures import HELMET_BEAM, Azimuth, LampSpec, ModelSpec, Place
 from immersive.scene.lamps import Beam
+from immersive.scene.soil_spec import SoilSpec
 from immersive.scene.toml_files import read_toml
 from immersive.terrain.dem_spec import DemSpec
 from immersive.terrain.ground_spec import GroundSpec
@@ -61,6 +62,7 @@ class Scene(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
     lamps: Annotated[tuple[LampSpec, ...], msgspec.Meta(max_length=MAX_MODELS)] = ()
     helmet_beam: Beam = HELMET_BEAM
     dig: DigSpec = DigSpec()
+    soil: SoilSpec = SoilSpec()
     edits: RockEdits = NO_EDITS
 
     def dem_specs(self) -> list[DemSpec]:
@@ -148,6 +150,7 @@ def with_paths(scene: Scene, change: Callable[[str], str]) -> Scene:
         models=tuple(replace(model, name=model_name(model.name, change)) for model in scene.models),
         dems=tuple(replace(dem, path=change(dem.path)) for dem in scene.dem_specs()),
         dig=with_dig_paths(scene.dig, change),
+        soil=replace(scene.soil, file=scene.soil.file and change(scene.soil.file)),
         kernels=tuple(map(change, scene.kernels)),
         surface=change(scene.surface) if scene.surface.lower().endswith(".toml") else scene.surface,
     )

@@ -17,6 +17,8 @@ from immersive.scene.props import Prop, prop_from_nodes
 from immersive.scene.scene import Scene
 from immersive.scene.stance import body_from_stances, wheels_of
 from immersive.scene.state import State
+from immersive.scene.trails import ruts_of
+from immersive.terrain.soil_marks import Marks
 from immersive.terrain.surface import Surface
 
 Cast = tuple[tuple[Prop, ...], tuple[Lamp, ...]]
@@ -32,6 +34,12 @@ class Stage:
         self._helmet_beam = scene.helmet_beam
         self._models = [_Placed(spec, surface, model_of(spec.key)) for spec in scene.models]
         self._posts = [(spec.on, _post(spec, surface)) for spec in scene.lamps]
+        self.ruts = [
+            rut
+            for spec in scene.models
+            for rut in ruts_of(spec, model_of(spec.key), surface.body.radius_m)
+            if (scene.soil.prints if rut.is_of_boots else scene.soil.tracks)
+        ]
         self._drives = any(spec.drives for spec in scene.models)
         self._last: tuple[object, Cast] = None, ((), ())
         self.has_lamps = bool(self._posts) or any(model.lamp_count for model in self._models)
@@ -47,6 +55,10 @@ class Stage:
         if state.shows_suit and not state.rig.flying:
             props += (own_suit(head_body, state.rig.floor_body_m),)
         return replace(state, props=props + hands, lamps=lamps)
+
+    def trails(self, from_s: float, to_s: float) -> list[Marks]:
+        """Return the marks that models leave in a stretch of play."""
+        return [marks for rut in self.ruts if (marks := rut.between(from_s, to_s)) is not None]
 
     def _cast(self, play_s: float, lit: bool | None) -> Cast:
         """`lit` switches every lamp on or off. None leaves each as the scene has it."""

@@ -31,7 +31,7 @@ from immersive.simulation.walker import set_down, stand_at, walk
 MAX_RATE = 1e9
 MIN_SPEED_M_S, MAX_SPEED_M_S = 0.1, 50.0
 # After a stall the clock catches up, but the viewer does not lurch.
-_LONGEST_STRIDE_S = 0.5
+LONGEST_STRIDE_S = 0.5
 _VIGNETTE_S = 0.15
 _MAX_BIAS_EV = 10.0
 # Within 25° of its origin a chart is sure to be kept.
@@ -40,7 +40,7 @@ _NEAR_CHART = math.cos(math.radians(25.0))
 
 def step(world: World, state: State, inputs: Inputs, dt_s: float) -> State:
     """Advance by `dt_s` of real time. Commands are `apply`'s work, and come first."""
-    stride_s, head = min(dt_s, _LONGEST_STRIDE_S), inputs.tracking_from_head
+    stride_s, head = min(dt_s, LONGEST_STRIDE_S), inputs.tracking_from_head
     rig, chart, aim = walk(world, state.rig, state.rock_edits, inputs, stride_s), state.chart, None
     if rig is not state.rig and dot(_chart_up(chart), normalised(rig.floor_body_m)) < _NEAR_CHART:
         chart = chart_origin(unit(rig.floor_body_m), chart)
@@ -56,6 +56,7 @@ def step(world: World, state: State, inputs: Inputs, dt_s: float) -> State:
         chart=chart,
         exposure=state.exposure.adapted(inputs.metered_w_m2_sr, dt_s),
         aim=aim,
+        soil_version=world.soil.version,
         pointer=None,
         panel=None,
         vignette=closed + (state.vignette - closed) * math.exp(-dt_s / _VIGNETTE_S),

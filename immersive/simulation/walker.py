@@ -13,7 +13,7 @@ from immersive.simulation.inputs import Inputs
 from immersive.simulation.rig import head_heading_rad, turned
 from immersive.terrain.rock_edits import RockEdits
 
-_FAST = 4.0
+FAST = 4.0
 # In flight, speed grows with height, so that the ground always seems to pass at one rate.
 _FLIGHT_SCALE_M = 2.5
 _LOWEST_EYE_M = 0.3
@@ -40,7 +40,7 @@ def walk(world: World, rig: Rig, edits: RockEdits, inputs: Inputs, dt_s: float) 
         if head is not None:
             facing = turned(forward, up, rig.centre[2] - head_heading_rad(head))
             pitch = math.asin(min(max(-head.item(1, 2), -1.0), 1.0))
-        step_m = rig.speed_m_s * (_FAST if inputs.fast else 1.0) * dt_s
+        step_m = rig.speed_m_s * (FAST if inputs.fast else 1.0) * dt_s
         if rig.flying:
             clearance_m = max(floor_m - footing.ground_under_m(up, floor_m), 0.0)
             step_m *= 2.0 + min(clearance_m, datum_m) / _FLIGHT_SCALE_M

@@ -3,7 +3,8 @@
 import math
 import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -14,14 +15,15 @@ from immersive.geometry.chart import LATTICE_DEG, Chart, Grid, Origin
 from immersive.geometry.plot import PLOT_NODES, SOIL_SPACING_M, Plot
 from immersive.geometry.vectors import Array
 from immersive.terrain import soil_tiles
-from immersive.terrain.soil_marks import BRIGHTNESS, HEIGHT, MARK, WHEEL, Marks, press
+from immersive.terrain.soil_marks import HEIGHT, MARK, NONE, REACH_M, Marks, press
 from immersive.terrain.soil_tiles import CHANGE, MIPS, STEP_M, TILE_NODES, Nodes
 
 MOST_TILES, MOST_MARKS = 8192, 32768
 # Samples farther apart than this see no soil.
 COARSEST_M = SOIL_SPACING_M * 2 ** (MIPS - 1)
-_PLOT_TILES = 450  # The most that one plot can add, with its pyramid.
+_PLOT_TILES = 480  # The most that one plot can add, with its pyramid.
 _REMEMBERED = 4096
+_MARK_BYTES = np.dtype(f"V{MARK.itemsize}")
 _LONGITUDES = round(360 / LATTICE_DEG)
 CHARTS = _LONGITUDES * (_LONGITUDES // 2 + 1)
 
@@ -35,12 +37,32 @@ class Dug(NamedTuple):
     width: int
     height: int
 
+    def outlines(self, radius_m: float) -> Array:
+        """Return the corners (1, 4, 3) of the ground that it bears on, as unit vectors."""
+        columns = np.array((-1, -1, self.width, self.width)) + self.column
+        rows = np.array((-1, self.height, -1, self.height)) + self.row
+        chart = numbered_chart(self.chart, radius_m)
+        return chart.up_body(columns * SOIL_SPACING_M, rows * SOIL_SPACING_M)[None]
+
 
 class Marked(NamedTuple):
     """Slots of the marks that were written, and what lay in them before and lies there now."""
 
     slots: list[int]
     marks: Marks
+
+    def outlines(self, radius_m: float) -> Array:
+        """Do as `Dug.outlines`, for each mark."""
+        marks = self.marks[self.marks["kind"] != NONE]
+        up, forward = marks["up"], marks["forward"]
+        bulge_m = abs(marks["bends"]) * marks["length_m"] * (marks["length_m"] + marks["width_m"])
+        along, aside = (
+            (marks[size] / 2 + REACH_M + bulge_m / 4)[:, None] / radius_m * way
+            for size, way in (("length_m", forward), ("width_m", np.cross(up, forward)))
+        )
+        return up[:, None] + np.stack(
+            (along + aside, along - aside, aside - along, -along - aside), 1
+        )
 
 
 class LastingSoil:
@@ -61,8 +83,9 @@ class LastingSoil:
         self._tiles = soil_tiles.no_tiles(1)
         self._charts: tuple[int, ...] = ()
         self._marks = self.marks = np.zeros(0, MARK)
-        self._slots: dict[bytes, int] = {}  # Oldest first.
-        self._serial = 0
+        self._slots: dict[bytes, int] = {}
+        self._places: dict[int, bytes] = {}
+        self._next_slot = self._serial = 0
 
     @property
     def empty(self) -> bool:
@@ -81,23 +104,22 @@ class LastingSoil:
     def since(self, version: int) -> list[Dug | Marked] | None:
         """Return the changes after a version, or None if they are no longer known."""
         count = self.version - version
-        return (
-            [self._log[-n] for n in range(count, 0, -1)] if 0 <= count <= len(self._log) else None
-        )
+        if not 0 <= count <= len(self._log):
+            return None
+        return [self._log[-n] for n in range(count, 0, -1)]
 
     def at(self, ups: Array, spacing_m: float) -> Array:
         """Return the columns that `soil_marks` names, at unit vectors (n, 3)."""
         ups = np.ascontiguousarray(ups, np.float64)
         return press(self.marks, self.radius_m, float(spacing_m), ups, self._dug(ups, spacing_m))
 
-    def changes(self, up_body: Array, spacing_m: float) -> tuple[Array, Array]:
-        """Return what is added to the height and the brightness, at vectors (..., 3)."""
+    def added_m(self, up_body: Array, spacing_m: float) -> Array:
+        """Return what is added to the height at vectors (..., 3), without what is finer."""
+        if spacing_m > COARSEST_M:
+            return np.zeros(np.shape(up_body)[:-1])
         ups = np.asarray(up_body, np.float64).reshape(-1, 3)
-        soil = np.zeros((len(ups), 2))
-        if spacing_m <= COARSEST_M:
-            soil = self.at(ups / np.sqrt(np.einsum("ij,ij->i", ups, ups))[:, None], spacing_m)
-        shape = np.shape(up_body)[:-1]
-        return soil[:, HEIGHT].reshape(shape), soil[:, BRIGHTNESS].reshape(shape)
+        soil = self.at(ups / np.sqrt(np.einsum("ij,ij->i", ups, ups))[:, None], spacing_m)
+        return soil[:, HEIGHT].reshape(np.shape(up_body)[:-1])
 
     def dug_m(self, up_body: Array, spacing_m: float) -> float:
         """Return what digging alone has added at one place."""
@@ -130,10 +152,8 @@ class LastingSoil:
 
     def disturbed_of(self, plot: Plot) -> Array:
         """Return the depth of soil that has been heaped on each of the plot's nodes."""
-        grid = plot.grid
-        return np.maximum(self._dug(grid.up_body().reshape(-1, 3), 0.0)[:, CHANGE], 0.0).reshape(
-            PLOT_NODES, PLOT_NODES
-        )
+        added_m = self._dug(plot.grid.up_body().reshape(-1, 3), 0.0)[:, CHANGE]
+        return np.maximum(added_m, 0.0).reshape(PLOT_NODES, PLOT_NODES)
 
     def reshape(self, plot: Plot, row: int, column: int, heights_m: Array) -> None:
         """Say that a rectangle of the plot, from this node on, now has these heights.
@@ -150,15 +170,21 @@ class LastingSoil:
         x, y = plot.column - half + column, plot.row - half + row
         where = Dug(chart_number(plot.chart), x, y, width, height)
         window = self.nodes(where)
-        if soil_tiles.cut(window, heights_m, self._plots[plot], row, column, self._serial):
-            self.put_nodes(where, window)
+        low, left, high, right = soil_tiles.cut(
+            window, heights_m, self._plots[plot], row, column, self._serial
+        )
+        if high:
+            where = Dug(where.chart, x + left, y + low, right - left, high - low)
+            self.put_nodes(where, window[low:high, left:right].copy())
 
     def nodes(self, where: Dug) -> Nodes:
         window = np.zeros((where.height, where.width, 3), np.int32)
         soil_tiles.exchange(self._tiles, where.chart * MIPS, where.column, where.row, window, False)
         return window
 
-    def put_nodes(self, where: Dug, window: Nodes) -> None:
+    def put_nodes(self, where: Dug, window: Nodes, stamp: int = 0) -> None:
+        """Marks that are laid later will outrank `stamp`."""
+        self._serial = max(self._serial, stamp)
         if not self._charts:
             self._tiles = soil_tiles.no_tiles(MOST_TILES)
         soil_tiles.put(self._tiles, where.chart, where.column, where.row, window, True)
@@ -172,48 +198,83 @@ class LastingSoil:
 
     @property
     def full(self) -> bool:
+        """Whether changes to the nodes may have been lost."""
         return bool(self._tiles[0][-1] >= MOST_TILES)
 
     def _check_room(self) -> None:
         if self._tiles[0][-1] > MOST_TILES - _PLOT_TILES:
             raise ImmersiveError(
-                "This scene holds as much dug ground as it can, about 350 m². "
-                "Save it if you want to keep it, and clear the soil."
+                "This scene holds as much dug ground as it can, about 350 m². To dig on, start "
+                "again without its soil file."
             )
 
-    def holds(self, mark: Marks) -> bool:
-        """Whether this very piece of track has been laid."""
-        return _key(mark) in self._slots
-
     def add_marks(self, marks: Marks) -> None:
-        """Lay marks on top of all others. Past MOST_MARKS, the oldest go."""
-        marks["serial"] = np.arange(self._serial, self._serial + len(marks))
-        self.put_marks(marks)
+        """Lay marks on top of all others. Past MOST_MARKS, the oldest go.
 
-    def put_marks(self, marks: Marks, stamp: int = 0) -> None:
-        """Take marks that have their serial numbers, in order. Later ones will outrank `stamp`."""
-        self._serial = max(self._serial, stamp, int(marks["serial"][-1]) + 1 if len(marks) else 0)
-        if not len(marks):
+        A mark takes the slot of one that lies just where it does, as on a vehicle's next lap.
+        """
+        marks, slots = marks[-MOST_MARKS:], []
+        marks["serial"] = np.arange(self._serial, self._serial + len(marks))
+        for key in map(np.ndarray.tobytes, marks["up"]):
+            slot = self._slots.get(key)
+            if slot is None:
+                slot, self._next_slot = self._next_slot, (self._next_slot + 1) % MOST_MARKS
+                self._know(slot, key)
+            slots.append(slot)
+        self._write(slots, marks)
+
+    def put_marks(self, first_slot: int, marks: Marks) -> None:
+        """Take marks as another soil holds them."""
+        slots = list(range(first_slot, first_slot + len(marks)))
+        for slot, up in zip(slots, marks["up"], strict=True):
+            self._know(slot, up.tobytes())
+        self._write(slots, marks)
+        count = len(self.marks)
+        self._next_slot = count if count < MOST_MARKS else int(self.marks["serial"].argmin())
+
+    @contextmanager
+    def marked_for_now(self, marks: Marks) -> Iterator[None]:
+        """Lay marks, and take them up again."""
+        version, before = self.version, self.marks.copy()
+        kept = self._next_slot, dict(self._slots), dict(self._places)
+        self.add_marks(marks)
+        changes = self.since(version) or []
+        try:
+            yield
+        finally:
+            for slots in (change.slots for change in changes if isinstance(change, Marked)):
+                table = np.zeros(len(self.marks), MARK)
+                table[: len(before)] = before
+                self._write(slots, table[slots])
+            self.marks = self._marks[: len(before)]
+            self._next_slot, self._slots, self._places = kept
+
+    def _know(self, slot: int, key: bytes) -> None:
+        self._slots.pop(self._places.get(slot, b""), None)
+        self._slots[key], self._places[slot] = slot, key
+
+    def _write(self, slots: list[int], marks: Marks) -> None:
+        if not slots:
             return
         if not len(self._marks):
             self._marks = np.zeros(MOST_MARKS, MARK)
-        slots, known, gone = [], self._slots, []
-        for mark in marks:
-            key = _key(mark)
-            slot = known.pop(key, len(known))
-            if slot == MOST_MARKS:
-                slot = known.pop(next(iter(known)))
-                gone.append(self._marks[slot : slot + 1].copy())
-            known[key], self._marks[slot] = slot, mark
-            slots.append(slot)
-        self.marks = self._marks[: len(known)]
-        self._log.append(Marked(slots, np.concatenate((marks, *gone)) if gone else marks))
+        # As bytes: numpy would copy records field by field.
+        rows, new = self._marks.view(_MARK_BYTES), marks.view(_MARK_BYTES)
+        both = np.concatenate((rows[slots], new)).view(MARK)
+        rows[slots] = new
+        self.marks = self._marks[: max(len(self.marks), max(slots) + 1)]
+        self._serial = max(self._serial, max(marks["serial"].tolist()) + 1)
+        self._log.append(Marked(slots, both))
         self.version += 1
 
-
-def _key(mark: Marks) -> bytes:
-    """A piece of track takes the place of one that lies just where it does."""
-    return mark["up"].tobytes() if mark["kind"] == WHEEL else mark.tobytes()
+    def warm_up(self) -> None:
+        """Load the compiled code that digging needs. Any thread may do this."""
+        trial = LastingSoil(self.radius_m, lambda grid: np.zeros((grid.count, grid.count)))
+        where, up = Dug(0, 0, 0, 1, 1), np.array((0.0, 0.0, -1.0))
+        window = trial.nodes(where)
+        soil_tiles.cut(window, np.ones((1, 1)), np.zeros((2, 1, 1)), 0, 0, 0)
+        trial.put_nodes(where, window)
+        trial.added_m(up, 0.0)
 
 
 def chart_number(origin: Origin) -> int:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from immersive.geometry.vectors import Array
 from immersive.terrain.compiled import helper, inlined, kernel
+from immersive.terrain.hashing import cell_state, share
 from immersive.terrain.soil_tiles import CHANGE, LOOSE, STAMP
 
 NONE, BOOT, WHEEL = range(3)
@@ -29,18 +30,21 @@ MARK = np.dtype(
     ]
 )
 Marks = NDArray[np.void]
-# What `press` gives for each point. TEXTURE is 1 for pressed soil and -1 for loose. The latest
-# mark there has a KIND and a HEADING (an index of the marks), and the point lies ALONG it, in
-# pitches of its tread, and ASIDE, in metres to the left.
-HEIGHT, BRIGHTNESS, TEXTURE, LATEST, ALONG, ASIDE = range(6)
-PITCHES_M = (1.0, 0.034, 0.075)
+# What `press` gives for each point. Its SIGN is UNTOUCHED, DUG, or FIRST_MARK plus the index of
+# the mark whose tread shows there.
+HEIGHT, BRIGHTNESS, SIGN = range(3)
+UNTOUCHED, DUG, FIRST_MARK = range(3)
+LARGEST_M = 2.0  # Of a mark's length and width.
+PITCHES_M = {BOOT: 0.031, WHEEL: 0.11}
 # The width of the rim that is pushed up round a mark, and its height for each unit of depth.
-RIM_M, _RIM_SHARE = 0.045, 0.35
+_RIM_M, _RIM_SHARE = 0.05, 0.4
 _WALL_M = 0.005
-LOOSE_BRIGHTNESS, _PRESSED_BRIGHTNESS = -0.2, 0.04
+LOOSE_BRIGHTNESS, _PRESSED_BRIGHTNESS = -0.18, 0.03
 # Walkers and wheels throw soil about, so that their trails are dark from afar.
 _SCUFFED_M, _SCUFFED = 0.09, 0.75
-REACH_M = max(RIM_M, _SCUFFED_M)
+REACH_M = _SCUFFED_M
+# Rims heap up unevenly, and crumble. Each kind of lump has a width and a share of the rim.
+_LUMPS = ((0.11, 0.7), (0.023, 0.75))
 # Marks are culled for all the points, then for each group of them, and then for each run.
 RUN = 18
 _GROUP = RUN * RUN
@@ -61,7 +65,8 @@ def _near(
         mark = marks[index]
         x, y, z = mark["up"][0], mark["up"][1], mark["up"][2]
         gap_m = radius_m * max(x0 - x, x - x1, y0 - y, y - y1, z0 - z, z - z1)
-        if gap_m < (mark["length_m"] + mark["width_m"]) / 2 + 1.5 * (REACH_M + blur_m):
+        reach_m = (mark["length_m"] + mark["width_m"]) / 2 + 1.5 * (REACH_M + blur_m)
+        if gap_m < reach_m and mark["kind"] != NONE:
             found[count] = index
             count += 1
     return found[:count]
@@ -91,68 +96,96 @@ def _sole_cover(along_m: float, aside_m: float, a_m: float, b_m: float, per_m: f
     return sharp + (blunt - sharp) * min(max(1.0 / (per_m * b_m) - 0.5, 0.0), 1.0)
 
 
+@helper
+def _lumps(x: float, y: float, z: float) -> float:
+    """Return value noise from -1 to 1, with cells of side 1."""
+    i, j, k = math.floor(x), math.floor(y), math.floor(z)
+    u, v, w = _step(2.0 * (x - i) - 1.0), _step(2.0 * (y - j) - 1.0), _step(2.0 * (z - k) - 1.0)
+    total = 0.0
+    for n in range(8):
+        a, b, c = n & 1, n >> 1 & 1, n >> 2
+        weight = (u if a else 1.0 - u) * (v if b else 1.0 - v) * (w if c else 1.0 - w)
+        total += weight * share(cell_state(np.uint64(0), i + a, j + b, k + c), 0)
+    return 2.0 * total - 1.0
+
+
+@helper
+def _tread_on(
+    soil: Array,
+    marks: Marks,
+    near: NDArray[np.int32],
+    at: Array,
+    stamp: float,
+    radius_m: float,
+    spacing_m: float,
+) -> None:
+    """Add some marks to one row of `press`."""
+    blur_m = max(spacing_m, _WALL_M)
+    sharp, soft = 1.0 / blur_m, 1.0 / max(spacing_m, _RIM_M / 2)
+    softest, rim_m, wide_m = 1.0 / max(spacing_m, _SCUFFED_M / 2), _RIM_M / 2, _SCUFFED_M / 2
+    pressed = sunk_m = raised = raised_m = scuffed = 0.0
+    latest = -1
+    for index in near:
+        mark = marks[index]
+        up, forward = mark["up"], mark["forward"]
+        x, y, z = at[0] - up[0], at[1] - up[1], at[2] - up[2]
+        along_m = radius_m * (x * forward[0] + y * forward[1] + z * forward[2])
+        aside_m = radius_m * (
+            x * (up[1] * forward[2] - up[2] * forward[1])
+            + y * (up[2] * forward[0] - up[0] * forward[2])
+            + z * (up[0] * forward[1] - up[1] * forward[0])
+        )
+        bent = mark["bends"] * along_m
+        along_m, aside_m = along_m + bent * aside_m, aside_m - bent * along_m / 2
+        a_m, b_m, depth_m = mark["length_m"] / 2, mark["width_m"] / 2, float(mark["depth_m"])
+        if max(abs(along_m) - a_m, abs(aside_m) - b_m) > REACH_M + blur_m or mark["serial"] < stamp:
+            continue
+        if mark["kind"] == BOOT:
+            cover = _sole_cover(along_m, aside_m, a_m, b_m, sharp)
+            rim = _sole_cover(along_m, aside_m, a_m + rim_m, b_m + rim_m, soft)
+            scuffed += _sole_cover(along_m, aside_m, a_m + wide_m, b_m + wide_m, softest)
+            # Heel and toe go in deeper than the arch.
+            depth_m *= 0.85 + 0.45 * min((along_m / a_m) ** 2, 1.0)
+        else:
+            part = _band(along_m, a_m, soft)
+            cover = part * _band(aside_m, b_m, sharp)
+            rim = part * _band(aside_m, b_m + rim_m, soft)
+            scuffed += part * _band(aside_m, b_m + wide_m, softest)
+        pressed, sunk_m = pressed + cover, sunk_m + cover * depth_m
+        raised, raised_m = raised + rim, raised_m + rim * depth_m
+        # A later mark has the tread wherever it has a good part of the cover.
+        rank = mark["serial"] + (2**31 if cover >= 0.3 else 0)
+        if cover > 0.02 and rank > latest:
+            latest, soil[SIGN] = rank, FIRST_MARK + index
+    if scuffed > 0.0:
+        cover, heap = min(pressed, 1.0), 1.0
+        for width_m, part in _LUMPS:
+            if cover < 1.0 and raised > 0.0 and spacing_m < width_m:
+                k = radius_m / width_m
+                lump = part * _lumps(k * at[0], k * at[1], k * at[2])
+                heap += lump * (1.0 - cover) * min(2.0 - 2.0 * spacing_m / width_m, 1.0)
+        soil[HEIGHT] += _RIM_SHARE * heap * raised_m / max(raised, 1.0)
+        soil[HEIGHT] -= (1.0 + _RIM_SHARE) * sunk_m / max(pressed, 1.0)
+        loose = max(soil[BRIGHTNESS] / LOOSE_BRIGHTNESS, _SCUFFED * min(scuffed, 1.0))
+        soil[BRIGHTNESS] = LOOSE_BRIGHTNESS * max(loose - cover, 0.0) + _PRESSED_BRIGHTNESS * cover
+
+
 @kernel
 def press(marks: Marks, radius_m: float, spacing_m: float, ups: Array, dug: Array) -> Array:
-    """Return the soil (n, 6) at unit vectors (n, 3), from `add_dug`'s result there."""
-    soil, blur_m = np.zeros((len(ups), 6)), max(spacing_m, _WALL_M)
+    """Return the soil (n, 3) at unit vectors (n, 3), from `add_dug`'s result there."""
+    soil, blur_m = np.empty((len(ups), 3)), max(spacing_m, _WALL_M)
     for n in range(len(ups)):
         loose = min(dug[n, LOOSE], 1.0)
         soil[n, HEIGHT], soil[n, BRIGHTNESS] = dug[n, CHANGE], LOOSE_BRIGHTNESS * loose
-        soil[n, TEXTURE], soil[n, LATEST] = -loose, -1.0
-    among = np.arange(len(marks)).astype(np.int32)
-    if len(among):
-        among = _near(marks, among, ups, radius_m, blur_m)
-    sharp, soft = 1.0 / blur_m, 1.0 / max(spacing_m, RIM_M / 2)
-    softest = 1.0 / max(spacing_m, _SCUFFED_M / 2)
+        soil[n, SIGN] = DUG if loose > 0.5 else UNTOUCHED
+    among = np.empty(len(marks), np.int32)
+    for index in range(len(marks)):
+        among[index] = index
+    among = _near(marks, among, ups, radius_m, blur_m)
     for start in range(0, len(ups) if len(among) else 0, _GROUP):
         group = _near(marks, among, ups[start : start + _GROUP], radius_m, blur_m)
         for first in range(start, min(start + _GROUP, len(ups)) if len(group) else 0, RUN):
             run = _near(marks, group, ups[first : first + RUN], radius_m, blur_m)
             for n in range(first, min(first + RUN, len(ups)) if len(run) else 0):
-                pressed = sunk_m = raised = raised_m = scuffed = 0.0
-                latest = -1
-                for index in run:
-                    mark = marks[index]
-                    up, forward, kind = mark["up"], mark["forward"], mark["kind"]
-                    x, y, z = ups[n, 0] - up[0], ups[n, 1] - up[1], ups[n, 2] - up[2]
-                    along_m = radius_m * (x * forward[0] + y * forward[1] + z * forward[2])
-                    aside_m = radius_m * (
-                        x * (up[1] * forward[2] - up[2] * forward[1])
-                        + y * (up[2] * forward[0] - up[0] * forward[2])
-                        + z * (up[0] * forward[1] - up[1] * forward[0])
-                    )
-                    a_m, b_m = mark["length_m"] / 2, mark["width_m"] / 2
-                    beyond_m = max(abs(along_m) - a_m, abs(aside_m) - b_m)
-                    if beyond_m > REACH_M + blur_m or mark["serial"] < dug[n, STAMP]:
-                        continue
-                    if kind == BOOT:
-                        cover = _sole_cover(along_m, aside_m, a_m, b_m, sharp)
-                        rim = _sole_cover(along_m, aside_m, a_m + RIM_M / 2, b_m + RIM_M / 2, soft)
-                        wide_m = _SCUFFED_M / 2
-                        scuffed += _sole_cover(
-                            along_m, aside_m, a_m + wide_m, b_m + wide_m, softest
-                        )
-                        inside = cover > 0.02
-                    else:
-                        bent = mark["bends"] * along_m
-                        along_m, aside_m = along_m + bent * aside_m, aside_m - bent * along_m / 2
-                        share = _band(along_m, a_m, soft)
-                        cover = share * _band(aside_m, b_m, sharp)
-                        rim = share * _band(aside_m, b_m + RIM_M / 2, soft)
-                        scuffed += share * _band(aside_m, b_m + _SCUFFED_M / 2, softest)
-                        inside = cover > 0.02
-                    pressed, sunk_m = pressed + cover, sunk_m + cover * mark["depth_m"]
-                    raised, raised_m = raised + rim, raised_m + rim * mark["depth_m"]
-                    # A later mark has the tread wherever it has the greater part of the cover.
-                    rank = mark["serial"] + (2**31 if cover >= 0.5 else 0)
-                    if inside and rank > latest:
-                        latest, soil[n, LATEST], soil[n, ASIDE] = rank, index, aside_m
-                        soil[n, ALONG] = along_m / PITCHES_M[kind] + mark["phase"]
-                cover = min(pressed, 1.0)
-                rim_m = _RIM_SHARE * raised_m / max(raised, 1.0)
-                sunk_m *= (1.0 + _RIM_SHARE) / max(pressed, 1.0)
-                soil[n, HEIGHT] += rim_m - sunk_m
-                loose = max(max(-soil[n, TEXTURE], _SCUFFED * min(scuffed, 1.0)) - cover, 0.0)
-                soil[n, BRIGHTNESS] = LOOSE_BRIGHTNESS * loose + _PRESSED_BRIGHTNESS * cover
-                soil[n, TEXTURE] = cover - (1.0 - cover) * loose
+                _tread_on(soil[n], marks, run, ups[n], dug[n, STAMP], radius_m, spacing_m)
     return soil

@@ -22,6 +22,7 @@ _TILE_BITS, _PLACE_BITS = 5, 26
 _PLACE_MIDDLE = 1 << (_PLACE_BITS - 1)
 # Ground that has moved by this much, 3 mm, looks wholly loose.
 _LOOSENING_STEPS = 48
+_NEVER = np.False_  # For a plain False, numba would compile a function once more.
 
 Nodes = NDArray[np.int32]
 # A hash table of slots plus one, which ends with their count; each slot's key; and its nodes.
@@ -73,7 +74,7 @@ def exchange(tiles: Tiles, layer: int, x0: int, y0: int, window: Nodes, writing:
     height, width, _ = window.shape
     for row in range(y0 >> _TILE_BITS, (y0 + height - 1 >> _TILE_BITS) + 1):
         for column in range(x0 >> _TILE_BITS, (x0 + width - 1 >> _TILE_BITS) + 1):
-            slot = _slot(tiles, layer, column, row, writing and layer % MIPS > 0)
+            slot = _slot(tiles, layer, column, row, _NEVER)
             left, low = column * TILE_NODES - x0, row * TILE_NODES - y0
             first, end = max(left, 0), min(left + TILE_NODES, width)
             for j in range(max(low, 0), min(low + TILE_NODES, height)):
@@ -117,12 +118,15 @@ def put(tiles: Tiles, chart: int, x0: int, y0: int, window: Nodes, writing: bool
 
 
 @kernel
-def cut(window: Nodes, heights_m: Array, plot_m: Array, row: int, column: int, stamp: int) -> bool:
-    """Change the nodes whose heights are not as they were last told. Return whether any is.
+def cut(
+    window: Nodes, heights_m: Array, plot_m: Array, row: int, column: int, stamp: int
+) -> tuple[int, int, int, int]:
+    """Change the nodes whose heights are not as they were last told, and return the box of them.
 
     `plot_m` holds two planes: the ground that this chart's nodes add to, and what was last told.
+    The box is the first row, the first column, and the ends of both.
     """
-    changed = False
+    low, left, high, right = len(window), window.shape[1], 0, 0
     for j in range(len(window)):
         for i in range(window.shape[1]):
             height_m = heights_m[j, i]
@@ -133,8 +137,8 @@ def cut(window: Nodes, heights_m: Array, plot_m: Array, row: int, column: int, s
                 loose = min(abs(change) * WHOLLY_LOOSE // _LOOSENING_STEPS, WHOLLY_LOOSE)
                 window[j, i, CHANGE], window[j, i, STAMP] = change, stamp
                 window[j, i, LOOSE] = max(window[j, i, LOOSE], loose)
-                changed = True
-    return changed
+                low, left, high, right = min(low, j), min(left, i), j + 1, max(right, i + 1)
+    return low, left, high, right
 
 
 @kernel
@@ -159,7 +163,7 @@ def add_dug(tiles: Tiles, layer: int, axes: Array, across: float, ups: Array, du
                 i, j = (x >> 12) + right, (y >> 12) + up
                 if i >> _TILE_BITS != last_column or j >> _TILE_BITS != last_row:
                     last_column, last_row = i >> _TILE_BITS, j >> _TILE_BITS
-                    slot = _slot(tiles, layer, last_column, last_row, layer < 0)
+                    slot = _slot(tiles, layer, last_column, last_row, _NEVER)
                 if slot >= 0:
                     weight = (u if right else 4096 - u) * (v if up else 4096 - v) / 4096**2
                     i, j = i & TILE_NODES - 1, j & TILE_NODES - 1

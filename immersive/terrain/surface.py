@@ -72,7 +72,7 @@ class Surface:
         heights_m = self.untouched_m(up_body, spacing_m)
         if self.soil.empty:
             return heights_m
-        return heights_m + self.soil.changes(up_body, spacing_m)[0]
+        return heights_m + self.soil.added_m(up_body, spacing_m)
 
     def untouched_m(self, up_body: Array, spacing_m: float = 0.0) -> Array:
         """Do as `heights_m`, without the soil's changes."""
@@ -102,15 +102,7 @@ class Surface:
         return self._detail.craters(up_body, within_m, min_diameter_m, reach_diameters)
 
     def tile(self, grid: Grid) -> GroundTile:
-        tile = self.untouched_tile(grid)
-        if self.soil.empty:
-            return tile
-        change_m, brightness = self.soil.changes(grid.up_body(), grid.spacing_m)
-        if tile.brightness is not None:
-            brightness += tile.brightness
-        return GroundTile(tile.height_m + change_m, brightness, tile.tint)
-
-    def untouched_tile(self, grid: Grid) -> GroundTile:
+        """Return the untouched ground. The renderer adds the soil to it, whenever that changes."""
         return GroundTile(*self._shape(grid), self.tint(grid, grid.spacing_m))
 
     def tint(self, where: Grid | Array, spacing_m: float = 0.0) -> Tint | None:

@@ -8,7 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from immersive.geometry.chart import Chart
-from immersive.render.streaming import HEIGHT_STEP_M, TILES, Streamer, tiles_of
+from immersive.render.streaming import TILES, Streamer, tiles_of
+from immersive.render.texels import HEIGHT_STEP_M
+from immersive.terrain.soil import LastingSoil
 from immersive.terrain.surface import GroundTile
 from tests.support.dems import RADIUS_M
 
@@ -21,6 +23,7 @@ class Ramp:
     """A surface whose height tells where it was sampled."""
 
     draped = False
+    soil = LastingSoil(RADIUS_M, None)
 
     def tile(self, grid):
         steps = np.arange(grid.count)

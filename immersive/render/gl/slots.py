@@ -59,6 +59,7 @@ class StorageSlot(IntEnum):
     QUEUES = auto()
     PAGES = auto()
     STARS = auto()
+    TREADS = auto()
     GLARE = auto()
     LOOSE = auto()
 

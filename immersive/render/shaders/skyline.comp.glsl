@@ -1,4 +1,4 @@
-// The skyline on a light's bearing, for each texel of some tiles of one level.
+// The skyline on a light's bearing, for each texel of some tiles of one level, or of some blocks.
 //
 // A texel marches only 2 * NEAR_STEPS texels. What lies beyond, its parents have found: it goes
 // to where they saw their skyline and measures that crest again, along its own ray and in the
@@ -7,12 +7,13 @@
 #include "skyline_texel.glsl"
 
 layout(local_size_x = 8, local_size_y = 8) in;
-layout(location = 0) uniform ivec4 job;  // x: level
+layout(location = 0) uniform ivec4 job;  // x: level, or -1 for blocks
 layout(location = 1) uniform vec4 light; // xyz: toward it; w: the farthest that ground can block it
-layout(std430, binding = 0) readonly buffer Tiles { ivec2 tiles[]; };
+layout(std430, binding = 0) readonly buffer Tiles { ivec2 tiles[]; };  // A block takes two: the second is its level.
 layout(binding = 0, rgba16) uniform image2DArray skyline_image;
 
 // The great circle from this texel toward the light.
+int start_level;
 ivec2 start_texel;
 int start_height;
 vec2 start_p;
@@ -34,7 +35,7 @@ struct Source {
 };
 
 Source source_for(int level) {
-    int finer = job.x - level;
+    int finer = start_level - level;
     ivec2 whole = finer >= 0 ? start_texel << finer : start_texel >> -finer;
     vec2 part = finer >= 0 ? vec2(0.0) : vec2(start_texel - (whole << -finer)) * exp2(float(finer));
     ivec2 corner = windows[level].xy;
@@ -51,7 +52,7 @@ bool holds(Source source, vec2 offset_m) {
 Source source_over(int level, float from_m, float to_m) {
     vec2 a_m = ray_offset_m(from_m), b_m = ray_offset_m(to_m);
     Source source = source_for(level);
-    while (source.level < max(root_level, job.x) && !(holds(source, a_m) && holds(source, b_m))) {
+    while (source.level < max(root_level, start_level) && !(holds(source, a_m) && holds(source, b_m))) {
         source = source_for(source.level + 1);
     }
     return source;
@@ -90,8 +91,8 @@ vec2 inherited(float spacing_m, vec2 along) {
     vec4 tried_m = vec4(-1e9);
     for (int i = 0; i < 4; ++i) {
         ivec2 parent = (start_texel >> 1) + ivec2(i & 1, i >> 1);
-        parent = min(parent, windows[job.x + 1].xy + LEVEL_TEXELS - 1);
-        float stored = imageLoad(skyline_image, ivec3(parent & (LEVEL_TEXELS - 1), job.x + 1)).z;
+        parent = min(parent, windows[start_level + 1].xy + LEVEL_TEXELS - 1);
+        float stored = imageLoad(skyline_image, ivec3(parent & (LEVEL_TEXELS - 1), start_level + 1)).z;
         float t_m = unpack_distance_m(stored) + dot(vec2(2 * parent - start_texel), along) * spacing_m;
         t_m = max(t_m, NEAR_STEPS * spacing_m);
         // No level can hold the place unless it is about this coarse.
@@ -100,7 +101,7 @@ vec2 inherited(float spacing_m, vec2 along) {
         if (any(lessThan(abs(tried_m - t_m), vec4(2.0 * step_m)))) continue;
         tried_m = vec4(t_m, tried_m.xyz);
         Source source = source_over(
-            clamp(guess, max(job.x - FINER_LEVELS, 0), root_level), t_m - 3.0 * step_m, t_m + 3.0 * step_m);
+            clamp(guess, max(start_level - FINER_LEVELS, 0), root_level), t_m - 3.0 * step_m, t_m + 3.0 * step_m);
         best = higher(best, crest(source, t_m - 2.0 * step_m, step_m, 5, 2));
     }
     return best;
@@ -108,8 +109,8 @@ vec2 inherited(float spacing_m, vec2 along) {
 
 void main() {
     ivec3 id = ivec3(gl_GlobalInvocationID);
-    int level = job.x;
-    start_texel = tiles[id.z] * TILE_TEXELS + id.xy;
+    int level = start_level = job.x < 0 ? tiles[2 * id.z + 1].x : job.x;
+    start_texel = (job.x < 0 ? tiles[2 * id.z] * SOIL_BLOCK_TEXELS : tiles[id.z] * TILE_TEXELS) + id.xy;
     start_height = height_at(start_texel, level);
     start_p = vec2(start_texel) * level_spacing_m(level) / (2.0 * body_radius_m);
     vec3 up = up_at(start_p);

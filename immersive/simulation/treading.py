@@ -1,0 +1,63 @@
+"""Leaving boot prints and wheel tracks in the World's soil, as a visit goes on."""
+
+import math
+
+import numpy as np
+
+from immersive.geometry.triples import crossed, normalised
+from immersive.geometry.vectors import Array, Vec3
+from immersive.scene.state import State
+from immersive.scene.trails import PACE_M, Gait, boot_print
+from immersive.scene.world import World
+from immersive.simulation.rig import head_on_body
+from immersive.simulation.step import LONGEST_STRIDE_S
+from immersive.simulation.walker import FAST
+from immersive.terrain.soil_marks import MARK
+
+# Above a walk, paces lengthen into a lope.
+_WALK_M_S, _LOPE_S, _LONGEST_PACE_M = 1.4, 0.15, 2.0
+_LEAN_M = 0.3  # How far a tracked head may go in a frame by itself.
+
+
+class Treading:
+    """Bare ground, being measured data alone, takes no marks."""
+
+    def __init__(self, world: World) -> None:
+        self._world, self._play_s = world, 0.0
+        self._gait: Gait | None = None
+        self._stood: tuple[Vec3, Vec3] = (0.0, 0.0, 0.0), (0.0, 0.0, 0.0)
+        self._dt_s = 0.0
+
+    def follow(self, state: State, tracking_from_head: Array | None, dt_s: float) -> None:
+        """Lay what was left on the way to a state, from which a step of `dt_s` comes next."""
+        world = self._world
+        if world.surface.detail is None:
+            return
+        if state.play_s != self._play_s:
+            for marks in world.stage.trails(self._play_s, state.play_s):
+                world.soil.add_marks(marks)
+            self._play_s = state.play_s
+        if world.scene.soil.prints:
+            self._walk(state, tracking_from_head, min(self._dt_s, LONGEST_STRIDE_S))
+        self._dt_s = dt_s
+
+    def _walk(self, state: State, tracking_from_head: Array | None, dt_s: float) -> None:
+        rig, radius_m, soil = state.rig, self._world.body.radius_m, self._world.soil
+        if rig.flying:
+            self._gait = None
+            return
+        head = head_on_body(rig, tracking_from_head)
+        up = normalised(head.origin_m)
+        facing = crossed(up, crossed(head.forward, head.up))
+        stood, self._stood = self._stood, (up, facing if any(facing) else rig.forward_body)
+        moved_m = math.dist(up, stood[0]) * radius_m
+        if self._gait is not None and moved_m > FAST * rig.speed_m_s * dt_s + _LEAN_M:
+            # One who is teleported leaves the two prints that they stood in.
+            soil.add_marks(np.array([boot_print(*stood, side, radius_m) for side in (1, -1)], MARK))
+            self._gait = None
+        if self._gait is None:
+            self._gait = Gait(up, radius_m)
+        elif moved_m and dt_s:
+            pace_m = min(PACE_M + _LOPE_S * max(moved_m / dt_s - _WALK_M_S, 0.0), _LONGEST_PACE_M)
+            if (marks := self._gait.to(up, facing, pace_m)) is not None:
+                soil.add_marks(marks)
