@@ -23,7 +23,8 @@ class WindowInput:
 
     Keys have GLFW's names in lower case ("w", "left_shift", "f1", "page_up"), which go by position
     on a US keyboard. `pressed` includes keys that are already up again, and no auto-repeats.
-    `drag_px` is x right, y down. `scroll` is in notches, positive away from the user.
+    `drag_px` is x right, y down, and `left_drag` says that the left button alone drags.
+    `scroll` is in notches, positive away from the user.
     With Ctrl or Command, a key is only pressed, as "ctrl+s" or "ctrl+shift+z", and goes by its cap.
 
     `cursor` is in shares of the window, from its top left. While the left button points, `click` is
@@ -40,6 +41,7 @@ class WindowInput:
     click: tuple[float, float] | None = None
     pointing: bool = False
     let_go: tuple[float, float] = (0.5, 0.5)
+    left_drag: bool = False
 
 
 class InputCollector:
@@ -62,7 +64,7 @@ class InputCollector:
         self._drag_px = (0.0, 0.0)
         self._scroll = 0.0
         self._undecided_click = False
-        self._captured = self._pointing = False
+        self._captured = self._pointing = self._left_drag = False
         self._click: tuple[float, float] | None = None
         self._let_go = (0.5, 0.5)
         glfw.set_key_callback(window, self._on_key)
@@ -111,6 +113,7 @@ class InputCollector:
             click=click,
             pointing=self._pointing and not self._undecided_click,
             let_go=self._let_go,
+            left_drag=self._left_drag and (self._captured or any(drag_px)),
         )
         self._pressed.clear()
         self._dropped.clear()
@@ -162,6 +165,7 @@ class InputCollector:
             self._overlay.mouse_button_callback(window, button, action, mods)
         if action == glfw.RELEASE:
             self._buttons.discard(button)
+            self._left_drag |= self._buttons == {glfw.MOUSE_BUTTON_LEFT}
             if button == glfw.MOUSE_BUTTON_LEFT and self._pointing:
                 self._pointing, self._let_go = False, self._cursor()
             return
@@ -171,6 +175,7 @@ class InputCollector:
             self._click, self._pointing = self._cursor(), True
         else:
             self._buttons.add(button)
+            self._left_drag = self._buttons == {glfw.MOUSE_BUTTON_LEFT}
 
     def _on_cursor(self, window: Any, x: float, y: float) -> None:
         if self._buttons:

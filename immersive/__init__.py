@@ -1,5 +1,6 @@
 """A lunar and small-body surface simulator. Only the names exported here are public."""
 
+from immersive.app.cockpit.excavation import Excavation
 from immersive.app.commands.haptics_check import check_haptics
 from immersive.app.commands.haptics_device import Haptics
 from immersive.app.layouts import check_layout
@@ -18,6 +19,7 @@ from immersive.terrain.rock_edits import PlacedRock
 
 __version__ = "0.1.0"
 __all__ = [
+    "Excavation",
     "Frame",
     "Haptics",
     "ImmersiveError",

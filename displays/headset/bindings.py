@@ -9,7 +9,7 @@ from displays.errors import DisplayError
 VERSION = 1
 SIDES = ("left", "right")
 STICKS = ("move", "turn")
-BUTTONS = ("teleport", "select", "grab", "menu", "recentre", "seated")
+BUTTONS = ("teleport", "select", "grab", "menu", "recentre", "seated", "stop")
 # For controllers without sticks.
 STICK_BUTTONS = ("forward", "turn_left", "turn_right")
 _ACTIONS = STICKS + BUTTONS + STICK_BUTTONS

@@ -69,6 +69,7 @@ class Controllers:
         self._motors = [xr.HapticActionInfo(actions["vibrate"], hand) for hand in hands]
         self._sync = xr.ActionsSyncInfo(active_action_sets=[xr.ActiveActionSet(action_set)])
         self._queries = {name: xr.ActionStateGetInfo(action) for name, action in actions.items()}
+        self._grab_queries = [xr.ActionStateGetInfo(actions["grab"], hand) for hand in hands]
         self._location = xr.SpaceLocation()
         self._stick_state = xr.ActionStateVector2f()
         self._button_state = xr.ActionStateBoolean()
@@ -80,21 +81,24 @@ class Controllers:
         held, pressed = {}, []
         state = self._button_state
         for name in BUTTONS + STICK_BUTTONS:
-            query = self._queries[name]
-            self._calls.timed(raw.xrGetActionStateBoolean, self._session, query, state)
-            held[name] = bool(state.current_state)
+            held[name] = self._is_held(self._queries[name])
             if held[name] and state.changed_since_last_sync and name in BUTTONS:
                 pressed.append(name)
         move = self._stick("move", 0, held.pop("forward"))
         turn = self._stick("turn", held.pop("turn_right") - held.pop("turn_left"), 0)
         actions = Actions(move, turn, pressed=frozenset(pressed), **held)
-        return (Hand(*poses[:2]), Hand(*poses[2:])), actions
+        left, right = (actions.grab and self._is_held(query) for query in self._grab_queries)
+        return (Hand(poses[0], poses[1], left), Hand(poses[2], poses[3], right)), actions
 
     def vibrate(self, side: int, amplitude: float, seconds: float) -> None:
         vibration = xr.HapticVibration(
             duration=max(round(seconds * 1e9), 1), amplitude=min(max(amplitude, 0.0), 1.0)
         )
         xr.apply_haptic_feedback(self._session, self._motors[side], vibration)
+
+    def _is_held(self, query: xr.ActionStateGetInfo) -> bool:
+        self._calls.timed(raw.xrGetActionStateBoolean, self._session, query, self._button_state)
+        return bool(self._button_state.current_state)
 
     def _locate(self, space: xr.Space, time_ns: int) -> NDArray[np.float64] | None:
         self._calls.timed(raw.xrLocateSpace, space, self._space, time_ns, self._location)

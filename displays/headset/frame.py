@@ -13,10 +13,14 @@ Status = Literal["focused", "visible", "idle", "lost", "exited"]
 
 @dataclass(frozen=True, slots=True)
 class Hand:
-    """A controller's poses, None while unknown. It points along the aim pose's -z."""
+    """A controller's poses, None while unknown. It points along the aim pose's -z.
+
+    `grabs` says that it is this hand that holds `grab`.
+    """
 
     tracking_from_aim: NDArray[np.float64] | None = None
     tracking_from_grip: NDArray[np.float64] | None = None
+    grabs: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +38,7 @@ class Actions:
     menu: bool = False
     recentre: bool = False
     seated: bool = False
+    stop: bool = False
     pressed: frozenset[str] = frozenset()
 
 

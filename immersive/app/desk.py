@@ -25,7 +25,7 @@ class Desk:
         self.closed = False
         self._window, self._gamepad = window, Gamepad()
         self._controls, self._editing = WindowControls(), WindowEditing()
-        self._panel = WindowPanel(self._controls.bindings, wall)
+        self._panel = WindowPanel(self._controls, wall)
         self._drawn_asks = Requests()
         self._mirroring, self._shown_s = False, 0.0
         # The wall's own swaps set the pace, and this monitor's are out of step with them.
@@ -34,10 +34,17 @@ class Desk:
 
     def read(self, visit: Visit, dt_s: float, into: Inputs) -> Requests:
         """Add to the inputs, and return what the keys and the panel's last frame ask for."""
-        state, panel = visit.state, self._panel
+        state, cockpit, panel = visit.state, visit.cockpit, self._panel
         editing = state.editing.tool != "off"
         window = self._window.poll(left_points=editing)
-        pressed = self._controls.read(window, self._gamepad.poll(), state, dt_s, into)
+        pressed = self._controls.read(window, self._gamepad.poll(), state, dt_s, into, cockpit)
+        for action, do in (
+            ("stop", cockpit.digger.stop),
+            ("reset", cockpit.digger.reset),
+            ("screen", cockpit.show),
+        ):
+            if action in pressed:
+                do()
         asked, self._drawn_asks = self._drawn_asks, Requests()
         if editing and 0 not in (size_px := self._window.size_px):
             view = visit.shown_view(size_px)

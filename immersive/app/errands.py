@@ -9,6 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from immersive.app.cockpit.settings import with_own_device
 from immersive.app.requests import Requests
 from immersive.app.saving import Saver
 from immersive.app.visit import Visit
@@ -70,6 +71,7 @@ class Errands:
 
     def _move(self, visit: Visit, world: World, placement: Placement, path: Path | None) -> Visit:
         try:
+            visit.cockpit.close()
             rescued = self.rescue(visit)
         except ImmersiveError:
             world.close()
@@ -85,7 +87,9 @@ class Errands:
             comfort=old.comfort,
             shows_suit=old.shows_suit,
         )
-        visit = Visit(world, state, visit.renderer.quality, visit.fov_deg, visit.gloved)
+        dig = with_own_device(world.scene.dig, visit.cockpit.spec)
+        visit = Visit(world, state, visit.renderer.quality, visit.fov_deg, visit.gloved, dig)
+        visit.begin()
         visit.arrive()
         visit.tell(f"Opened {world.title}{rescued and '. '}{rescued}")
         return visit

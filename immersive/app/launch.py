@@ -19,6 +19,7 @@ from immersive.errors import ImmersiveError
 from immersive.files import read_text, shipped
 from immersive.render.quality import Quality, quality_named
 from immersive.scene import commands
+from immersive.scene.dig_spec import DigSpec
 from immersive.scene.state import Comfort, State
 from immersive.scene.viewpoint import Viewpoint, place
 from immersive.scene.world import World
@@ -46,6 +47,8 @@ class RunOptions:
     folder: Path
     scene_file: Path | None = None
     wall: "WallOptions | None" = None
+    dig: DigSpec = dataclasses.field(default_factory=DigSpec)
+    demo: bool = False
 
 
 def launch(world: World, viewpoint: Viewpoint, options: RunOptions) -> RunReport:
@@ -105,9 +108,11 @@ def _run(
 
         wrist = stack.enter_context(closing(WristPanel(wall)))
     errands = stack.enter_context(closing(Errands(world, options.scene_file, options.folder)))
-    visit = Visit(world, state, live_quality(options.quality), options.fov_deg, headset is not None)
+    quality = live_quality(options.quality)
+    visit = Visit(world, state, quality, options.fov_deg, headset is not None, options.dig)
     loop = Loop(visit, headset, desk, errands, wrist, wall)
     stack.callback(lambda: loop.visit.close())
+    visit.begin(options.demo)
     if desk or headset:
         visit.arrive()
     _log.info("Standing in %s.", world.title)
@@ -116,11 +121,12 @@ def _run(
     except KeyboardInterrupt:
         _log.info("Stopped.")
     finally:
+        loop.visit.cockpit.close()
         errands.rescue(loop.visit)
     display = "wall" if wall else "xr" if headset else "window"
     report = report_of(loop.visit.world, loop.visit.state, display, loop.frames, loop.views)
-    written = errands.scene_file
-    return dataclasses.replace(report, scene_file=None if written is None else str(written))
+    written = None if errands.scene_file is None else str(errands.scene_file)
+    return dataclasses.replace(report, scene_file=written, dig=loop.visit.cockpit.digger.summary)
 
 
 def live_quality(name: str | None, told: bool = True) -> Quality:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from displays.frame import Picture
 from displays.headset import HeadsetFrame
+from immersive.app.cockpit.controllers import ControllerSteering
 from immersive.app.errands import Errands
 from immersive.app.hand_controls import HandControls
 from immersive.app.headset_controls import HeadsetControls
@@ -39,6 +40,8 @@ class Stereo(Protocol):
 
     def end_frame(self, picture: Picture | None) -> None: ...
 
+    def vibrate(self, hand: int, amplitude: float, seconds: float) -> None: ...
+
 
 class Loop:
     """Whatever happens to the headset, the simulation goes on, in the window if there is one."""
@@ -57,6 +60,7 @@ class Loop:
         self.finished = False
         self._headset, self._desk, self._errands, self.wall = headset, desk, errands, wall
         self._controls, self._hands = HeadsetControls(), HandControls(wrist)
+        self._steering = ControllerSteering()
         self._last_s = self._last_worn_s = time.perf_counter()
 
     @property
@@ -92,7 +96,9 @@ class Loop:
         if worn is not None:
             unused = self._hands.read(worn, visit, dt_s, inputs, asked)
             self._controls.read(unused, visit.state, dt_s, inputs)
+            self._steering.read(worn, visit.cockpit, visit.state, dt_s)
         inputs.commands += asked.commands
+        visit.cockpit.kneels = headset is None and self.wall is None
         visit.advance(inputs, dt_s)
         if self._errands is not None:
             self.visit = visit = self._errands.attend(visit, asked)
@@ -105,8 +111,12 @@ class Loop:
             self._last_worn_s = now_s
         if headset is not None:
             headset.end_frame(stereo)
+            visit.renderer.timer.mark("swapchain")
+            self._steering.buzz(headset.vibrate, visit.state.dig, visit.cockpit.spec, dt_s)
         if desk is not None:
             picture = desk.show(visit, stereo, worn.status if worn else None)
+        if picture is not None:
+            visit.film()
         if picture is None and not _paces(worn) and self.wall is None:
             time.sleep(_IDLE_S)
 

@@ -6,6 +6,7 @@ import logging
 from enum import StrEnum
 from typing import Annotated, Any
 
+import msgspec
 import typer
 
 from immersive.app.parsing import parse_model, parse_numbers, parse_place
@@ -142,7 +143,8 @@ def viewpoint_from(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def print_json(result: Any) -> None:
-    print(json.dumps(result if isinstance(result, dict) else dataclasses.asdict(result)))
+    table = result if isinstance(result, dict) else dataclasses.asdict(result)
+    print(json.dumps(table, default=msgspec.to_builtins))
 
 
 class _Progress:

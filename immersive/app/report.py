@@ -8,6 +8,7 @@ from immersive.geometry.vectors import length, unit
 from immersive.scene.state import EYE_HEIGHT_M, State
 
 if TYPE_CHECKING:
+    from immersive.app.digging import DigSummary
     from immersive.scene.world import World
 
 
@@ -21,6 +22,7 @@ class RunReport:
         display: "xr", "window", "wall" or "offscreen".
         views: over all frames; a headset draws two a frame, and a wall one for each eye and screen.
         scene_file: the last one that rock edits were written to.
+        dig: what the last dig came to.
     """
 
     site: str
@@ -34,6 +36,7 @@ class RunReport:
     frames: int
     views: int
     scene_file: str | None = None
+    dig: "DigSummary | None" = None
 
 
 def report_of(

@@ -1,7 +1,7 @@
 """The Python API. Heavy libraries load when a method first needs them."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -11,6 +11,8 @@ from msgspec.structs import replace
 
 from devices.errors import DeviceError
 from displays.errors import DisplayError
+from immersive.app.cockpit.excavation import Excavation
+from immersive.app.cockpit.settings import check_names, chosen_dig, dig_spec
 from immersive.app.report import RunReport
 from immersive.app.rocks import Rocks
 from immersive.errors import ImmersiveError
@@ -33,6 +35,7 @@ if TYPE_CHECKING:
 
     from displays.context import OffscreenContext
     from immersive.render.renderer import Renderer
+    from immersive.scene.state import State
     from immersive.scene.world import World
 
 Numbers = Sequence[float]
@@ -153,11 +156,27 @@ class Simulator:
         )
         placement = place(self._world(detail_by_default=True), viewpoint)
         view = View(placement.body_from_camera, centred_tangents(fov, size))
-        views = view.stereo() if stereo else (view,)
-        renderer = self._offscreen_renderer(quality or "high")
-        from immersive.render.still import draw_still
+        return self._still(placement.state, view.stereo() if stereo else (view,), size, quality)
 
-        return draw_still(renderer, placement.state, views, (int(size[0]), int(size[1])))
+    def dig(
+        self,
+        *,
+        time: str | datetime | None = None,
+        sun: Numbers | None = None,
+        **keys: Any,
+    ) -> Excavation:
+        """Set the arm down, to be led from Python. `keys` are those of `[dig]`.
+
+        This needs no OpenGL until a picture is asked for, and `time` and `sun` are for those.
+        """
+        from immersive.scene.viewpoint import Viewpoint, place
+
+        spec = dig_spec(replace(self._scene.dig, device=None, address=None, emulate=False), keys)
+        check_names(spec)
+        world = self._world(detail_by_default=True)
+        return Excavation(
+            world, place(world, Viewpoint(time, spec.at, sun=sun)).state, spec, self._still
+        )
 
     def render_wall(
         self,
@@ -210,6 +229,8 @@ class Simulator:
         quality: str | None = None,
         seated: bool = False,
         out: Source = "immersive-views",
+        dig: bool | Mapping[str, Any] | None = None,
+        demo: bool = False,
         console: str = "auto",
         local: bool = False,
         launch: bool = True,
@@ -223,6 +244,7 @@ class Simulator:
 
         With none, write a few views of the site into the folder `out`, where screenshots go too.
         For a wall, `display` is its layout, and the arguments from `console` on apply.
+        `dig` starts a dig, and may hold keys of `[dig]`. With `demo`, a scripted hand leads it.
         """
         from immersive.app import launch as launching
         from immersive.scene.viewpoint import Viewpoint
@@ -230,6 +252,7 @@ class Simulator:
         check_lens(fov, size)
         if quality is not None:
             quality_named(quality)
+        spec = chosen_dig(self._scene.dig, True if demo and dig is None else dig)
         self._close_renderer()
         viewpoint = Viewpoint(
             time,
@@ -256,7 +279,18 @@ class Simulator:
                 console,
             )
         options = launching.RunOptions(
-            own, frames, rate, fov, size, quality, seated, Path(out), self._scene_file, wall
+            own,
+            frames,
+            rate,
+            fov,
+            size,
+            quality,
+            seated,
+            Path(out),
+            self._scene_file,
+            wall,
+            spec,
+            demo,
         )
         with display_errors():
             return launching.launch(self._world(detail_by_default=True), viewpoint, options)
@@ -380,6 +414,14 @@ class Simulator:
 
         self._renderer = self._renderer or Renderer(self._world(detail_by_default=True), quality)
         return self._renderer
+
+    def _still(
+        self, state: "State", views: Sequence[View], size: tuple[int, int], quality: str | None
+    ) -> Frame:
+        renderer = self._offscreen_renderer(quality or "high")
+        from immersive.render.still import draw_still
+
+        return draw_still(renderer, state, views, (int(size[0]), int(size[1])))
 
     def _close_renderer(self) -> None:
         context, renderer, self._context, self._renderer = self._context, self._renderer, None, None

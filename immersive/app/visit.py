@@ -8,12 +8,16 @@ from contextlib import contextmanager
 from msgspec.structs import replace
 
 from displays.frame import Eye, Picture
+from immersive.app.cockpit.cockpit import Cockpit
+from immersive.app.cockpit.screen import camera_view
 from immersive.errors import ImmersiveError
 from immersive.geometry.view import View, centred_tangents
 from immersive.render.quality import Quality
 from immersive.render.renderer import Renderer
 from immersive.render.target import Target
 from immersive.render.views import NEAR_M
+from immersive.scene import commands
+from immersive.scene.dig_spec import DigSpec
 from immersive.scene.props import Prop
 from immersive.scene.state import State
 from immersive.scene.world import World
@@ -30,6 +34,8 @@ from immersive.simulation.treading import Treading
 from immersive.simulation.warm_up import warm_up
 
 _NOTICE_S = 10.0
+# The arm's camera is video: most frames of a headset are spared its cost.
+_FILM_INTERVAL_S, _FILM_PX, _LOW_FILM_PX = 1 / 16, (512, 384), (256, 192)
 _log = logging.getLogger(__name__)
 
 
@@ -37,18 +43,29 @@ class Visit:
     """The GL context must be current. A `gloved` visit has the gloves ready for a headset."""
 
     def __init__(
-        self, world: World, state: State, quality: Quality, fov_deg: float, gloved: bool = False
+        self,
+        world: World,
+        state: State,
+        quality: Quality,
+        fov_deg: float,
+        gloved: bool = False,
+        dig: DigSpec | None = None,
     ) -> None:
         self.gloved, self.unsaved = gloved, False
         self.world, self.state, self.fov_deg = world, state, fov_deg
         self.renderer = Renderer(world, quality)
         self._treading = Treading(world)
+        self.cockpit = Cockpit(world, dig)
         self.target: Target | None = None
         self._notice, self._notice_until_s = "", 0.0
         self._last_view: View | None = None
+        self._filmed_s = 0.0
 
     def close(self) -> None:
-        self.renderer.close()
+        try:
+            self.cockpit.close()
+        finally:
+            self.renderer.close()
 
     @property
     def notice(self) -> str:
@@ -66,6 +83,15 @@ class Visit:
             yield
         except ImmersiveError as error:
             self.tell(str(error))
+
+    def begin(self, demo: bool = False) -> None:
+        """Set the arm down, if the scene or the options ask for that."""
+        if self.cockpit.spec.starts:
+            with self.telling_refusals():
+                self.cockpit.obey(commands.StartDig(), self.state, None)
+                if demo:
+                    self.cockpit.digger.play()
+            self.state = self.cockpit.follow(self.state)
 
     def arrive(self, wholly: bool = False) -> None:
         """Wait for the ground and meter it, so that the first frame shows it well."""
@@ -85,10 +111,18 @@ class Visit:
         self.state = replace(self.state, exposure=exposure)
 
     def advance(self, inputs: Inputs, dt_s: float) -> None:
-        state = self.state
+        state, cockpit, head = self.state, self.cockpit, inputs.tracking_from_head
         for command in inputs.commands:
             with self.telling_refusals():
-                state = apply(self.world, state, command, inputs.tracking_from_head)
+                if isinstance(command, commands.DigCommand):
+                    cockpit.obey(command, state, head)
+                else:
+                    state = apply(self.world, state, command, head)
+            if isinstance(command, commands.Recentre):
+                cockpit.recentre()
+        state = cockpit.follow(state)
+        while cockpit.digger.news:
+            self.tell(cockpit.digger.news.pop(0))
         inputs.metered_w_m2_sr = self.renderer.meter.read()
         self._treading.follow(state, inputs.tracking_from_head, dt_s)
         stepped = step(self.world, state, inputs, dt_s)
@@ -99,6 +133,9 @@ class Visit:
         except ImmersiveError as error:  # A gap in the user's kernels.
             stepped = replace(stepped, clock=replace(state.clock, paused=True))
             self.tell(str(error))
+        if stepped.dig is not None or stepped.screen is not None:
+            size_px = (16, 9) if self.target is None else self.target.size_px
+            stepped = cockpit.with_screen(stepped, head, centred_tangents(self.fov_deg, size_px))
         self.state = stepped
 
     def draw(self, size_px: tuple[int, int], eyes: Sequence[Eye] = ()) -> Picture:
@@ -112,6 +149,14 @@ class Visit:
         self.target = target = self.renderer.draw(self.state, views, size_px, with_depth=bool(eyes))
         return Picture(target.color.name, target.coarse_depth.name, size_px, len(views), NEAR_M)
 
+    def film(self) -> None:
+        """Now and then, after a frame has been drawn, renew the picture on the screen."""
+        dig, now_s = self.state.dig, time.perf_counter()
+        if self.state.screen and dig and dig.camera and now_s > self._filmed_s + _FILM_INTERVAL_S:
+            self._filmed_s = now_s
+            size_px = _LOW_FILM_PX if self.renderer.quality.name == "low" else _FILM_PX
+            self.renderer.draw_camera(self.state, camera_view(dig.camera, size_px), size_px)
+
     def shown_view(self, size_px: tuple[int, int]) -> View:
         """Return what a window shows of the last picture, which it crops to fill itself."""
         if self._last_view is None or self.target is None:
@@ -122,4 +167,7 @@ class Visit:
         return View(self._last_view.body_from_camera, (left + x, right - x, down + y, up - y))
 
     def _window_view(self, size_px: tuple[int, int]) -> View:
+        dig = self.state.dig
+        if dig is not None and dig.camera is not None and self.cockpit.spec.screen == "full":
+            return camera_view(dig.camera, size_px)
         return View(body_from_window(self.state.rig), centred_tangents(self.fov_deg, size_px))

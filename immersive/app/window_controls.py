@@ -7,6 +7,8 @@ from msgspec.structs import replace
 
 from devices.gamepad import GamepadState
 from displays.window_input import WindowInput
+from immersive.app.cockpit.cockpit import Cockpit
+from immersive.app.cockpit.mouse import steer
 from immersive.files import shipped
 from immersive.scene import commands
 from immersive.scene.exposure import Exposure
@@ -29,24 +31,35 @@ class Binding(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 class _Bindings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     actions: dict[str, Binding]
+    digging: dict[str, Binding]
 
 
 class WindowControls:
     def __init__(self) -> None:
         path = shipped("config") / "bindings" / "window.toml"
-        self.bindings = read_toml(path, _Bindings, 1, "bindings file").actions
-        self._action_of = {key: name for name, b in self.bindings.items() for key in b.keys}
+        file = read_toml(path, _Bindings, 1, "bindings file")
+        self.bindings, self.dig_bindings = file.actions, file.digging
+        self._action_of, self._dig_action_of = (
+            {key: name for name, binding in table.items() for key in binding.keys}
+            for table in (file.actions, file.digging)
+        )
 
     def read(
-        self, window: WindowInput, pad: GamepadState | None, state: State, dt_s: float, into: Inputs
+        self,
+        window: WindowInput,
+        pad: GamepadState | None,
+        state: State,
+        dt_s: float,
+        into: Inputs,
+        cockpit: Cockpit | None = None,
     ) -> Set[str]:
-        """Add to `into`, and return the actions that were pressed."""
+        """Add to `into`, or steer the cockpit's tool. Return the actions that were pressed."""
         buttons: Set[str] = pad.pressed if pad else frozenset()
         if pad is not None and _PAD_SHIFT in pad.held:
             buttons = {f"{_PAD_SHIFT}+{button}" for button in buttons}
-        pressed = self._actions(window.pressed, buttons)
+        pressed = self._actions(window.pressed, buttons, state)
         # A tap that is over within one slow frame still counts for that frame.
-        held = self._actions(window.held, pad.held if pad else frozenset()) | pressed
+        held = self._actions(window.held, pad.held if pad else frozenset(), state) | pressed
 
         def axis(more: str, less: str) -> float:
             return float((more in held) - (less in held))
@@ -57,21 +70,42 @@ class WindowControls:
             right, forward = right + pad.left_stick[0], forward + pad.left_stick[1]
             up += pad.right_trigger - pad.left_trigger
             turn, tilt = turn + pad.right_stick[0], pad.right_stick[1]
+        drag_px, scroll = window.drag_px, window.scroll
+        if cockpit is not None and steer(
+            cockpit, state, window, held, (right, forward, up), turn, dt_s
+        ):
+            right = forward = up = turn = scroll = 0.0
+            drag_px = (0.0, 0.0) if window.left_drag else drag_px
         into.move = into.move[0] + right, into.move[1] + forward, into.move[2] + up
         into.fast |= "fast" in held
-        into.turn_deg += turn * _TURN_DEG_PER_S * dt_s + window.drag_px[0] * _DRAG_DEG_PER_PX
-        into.pitch_deg += tilt * _TURN_DEG_PER_S * dt_s - window.drag_px[1] * _DRAG_DEG_PER_PX
+        into.turn_deg += turn * _TURN_DEG_PER_S * dt_s + drag_px[0] * _DRAG_DEG_PER_PX
+        into.pitch_deg += tilt * _TURN_DEG_PER_S * dt_s - drag_px[1] * _DRAG_DEG_PER_PX
         if up > 0 and not state.rig.flying:
             into.commands.append(commands.SetFlying(True))
-        if window.scroll and state.editing.mark is None:  # Or else it scales the rock.
-            speed_m_s = state.rig.speed_m_s * _SPEED_PER_NOTCH**window.scroll
+        if scroll and state.editing.mark is None:  # Or else it scales the rock.
+            speed_m_s = state.rig.speed_m_s * _SPEED_PER_NOTCH**scroll
             into.commands.append(commands.SetSpeed(speed_m_s))
         into.commands += filter(None, (_command(action, state) for action in sorted(pressed)))
         return pressed
 
-    def _actions(self, keys: Set[str], buttons: Set[str]) -> set[str]:
-        names = [*keys, *(f"pad_{button}" for button in buttons)]
-        return {self._action_of[name] for name in names if name in self._action_of}
+    def _actions(self, keys: Set[str], buttons: Set[str], state: State) -> set[str]:
+        actions = set()
+        for name in (*keys, *(f"pad_{button}" for button in buttons)):
+            action = self._dig_action_of.get(name)
+            if action is None or not _applies(action, state):
+                action = self._action_of.get(name)
+            if action is not None:
+                actions.add(action)
+        return actions
+
+
+def _applies(dig_action: str, state: State) -> bool:
+    """Editing rocks keeps its keys, and a stop that is latched gives its own back."""
+    if state.dig is None:
+        return False
+    if dig_action in ("stop", "reset"):
+        return state.dig.stopped == (dig_action == "reset")
+    return state.editing.tool == "off"
 
 
 def _command(action: str, state: State) -> commands.Command | None:
@@ -99,6 +133,8 @@ def _command(action: str, state: State) -> commands.Command | None:
             return commands.SetVisor("gold" if state.exposure.visor == "clear" else "clear")
         case "pages":
             return commands.ShowPages(not state.shows_pages)
+        case "dig":
+            return commands.StartDig() if state.dig is None else commands.StopDig()
         case "edit":
             return commands.SetTool("pick" if state.editing.tool == "off" else "off")
         case "undo":

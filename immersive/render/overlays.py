@@ -1,4 +1,4 @@
-"""What is drawn over the finished picture: the teleport arc, the pointer, marks and the panel."""
+"""What is drawn over the finished picture: the teleport arc, the pointer, marks and panels."""
 
 import numpy as np
 from OpenGL import GL
@@ -9,7 +9,7 @@ from immersive.render.gl.slots import BlockSlot, TextureSlot
 from immersive.scene.state import ARC_POINTS, State
 
 OVERLAY_MACROS = {"ARC_POINTS": ARC_POINTS}
-_POINTER, _MARK, _PANEL, _ARC = 0, 2, 3, 6
+_POINTER, _MARK, _PANEL, _SCREEN, _ARC = 0, 2, 3, 6, 9
 
 
 class Overlays:
@@ -18,37 +18,47 @@ class Overlays:
     def __init__(self, owner: Resources, clipmap: Clipmap) -> None:
         self._owner, self._clipmap = owner, clipmap
         self._block = UniformBlock(
-            owner, BlockSlot.OVERLAYS, shown=Rows(), points=Rows(_ARC + ARC_POINTS)
+            owner, BlockSlot.OVERLAYS, shown=Rows(), screen=Rows(), points=Rows(_ARC + ARC_POINTS)
         )
         self._points_body_m = np.zeros((_ARC + ARC_POINTS, 3))
-        self._has_panel = self.any = False
+        self._has_panel = self._has_screen = self.any = False
 
     def use_panel(self, texture: int) -> None:
         """Name the GL_TEXTURE_2D, linear when sampled, that the wrist panel shows."""
         self._has_panel, slot = True, TextureSlot.PANEL
         self._owner.keep_bound(slot, lambda: GL.glBindTextureUnit(slot.value, texture))
 
+    def use_screen(self, texture: int) -> None:
+        """Name the array texture, of sRGB bytes, that State.screen shows."""
+        self._has_screen, slot = True, TextureSlot.SCREEN
+        self._owner.keep_bound(slot, lambda: GL.glBindTextureUnit(slot.value, texture))
+
     def send(self, state: State) -> None:
         aim, pointer, mark = state.aim, state.pointer, state.editing.mark
         panel = state.panel if self._has_panel else None
+        screen = state.screen if self._has_screen else None
         shown = (
             0 if aim is None else 1 + aim.valid,
             pointer is not None,
             0.0 if mark is None else mark.radius_m,
             panel is not None,
         )
-        if not any(shown) and not self.any:
+        had_any, self.any = self.any, any(shown) or screen is not None
+        if not self.any and not had_any:
             return
-        self.any, points_m, clipmap = any(shown), self._points_body_m, self._clipmap
+        points_m, clipmap = self._points_body_m, self._clipmap
         if pointer is not None:
             points_m[_POINTER:_MARK] = pointer
         if mark is not None:
             points_m[_MARK] = mark.centre_body_m
         if panel is not None:
-            points_m[_PANEL:_ARC] = panel
+            points_m[_PANEL:_SCREEN] = panel
+        if screen is not None:
+            points_m[_SCREEN:_ARC] = screen.corners_m
         if aim is not None:
             points_m[_ARC:] = aim.path_body_m
         self._block["shown"] = shown
+        self._block["screen"] = 0.0 if screen is None else (*screen.color, 1.0 + screen.progress)
         offsets_m = points_m - clipmap.origin_body_m
         self._block["points"][:, :3] = offsets_m @ clipmap.render_from_body.T
         self._block.send()

@@ -2,10 +2,12 @@
 
 from collections.abc import Hashable, Sequence
 
+from msgspec.structs import replace
 from OpenGL import GL
 
 from immersive.errors import ImmersiveError
 from immersive.geometry.view import View
+from immersive.render.camera import Camera
 from immersive.render.clipmap import Clipmap
 from immersive.render.finish import Finish
 from immersive.render.focus import Focus, focus_of
@@ -29,7 +31,7 @@ from immersive.render.streaming import Shift
 from immersive.render.target import Target, TargetProgram
 from immersive.render.views import ViewBlock
 from immersive.render.vision import Vision
-from immersive.scene.state import State
+from immersive.scene.state import Editing, State
 from immersive.scene.world import World
 
 
@@ -66,6 +68,7 @@ class Renderer:
             raise
         self._sizes, self._targets = sizes, dict[tuple[object, ...], Target]()
         self._target: Target | None = None
+        self._camera: Camera | None = None
 
     def close(self) -> None:
         while self._targets:
@@ -86,11 +89,7 @@ class Renderer:
             if len(self._targets) >= self._sizes:
                 self._targets.pop(next(iter(self._targets))).owner.close()
             self._targets[key] = Target(Resources(), size_px, layers, precise, samples)
-        target = self._targets[key]
-        if self.owner.rebind() or target is not self._target:
-            target.owner.bind()
-        self._target = target
-        return target
+        return self._use(self._targets[key])
 
     def settle(self, state: State, views: Sequence[View], wholly: bool = True) -> None:
         """Wait until the ground, the rocks and their light are complete for these views.
@@ -135,6 +134,24 @@ class Renderer:
         if with_depth:
             target.coarse_depth.bind_image(0)
             self._coarse_depth.run(target, target.coarse_depth.size)
+        return target
+
+    def draw_camera(self, state: State, view: View, size_px: tuple[int, int]) -> Target:
+        """Draw a second view of the frame just drawn, for State.screen to show from the next on.
+
+        It borrows that frame's ground, light and shadow pages. The first size is kept.
+        """
+        if self._camera is None:
+            self._camera = Camera(size_px, self.quality.live_samples, state.exposure.ev100)
+            self.owner.callback(self._camera.target.owner.close)
+            self.finish.overlays.use_screen(self._camera.target.color.name)
+        target = self._use(self._camera.target)
+        exposure = self._camera.exposure(self.meter.light(part=Camera).radiance_w_m2_sr)
+        bare = replace(state, aim=None, pointer=None, panel=None, screen=None, editing=Editing())
+        with self.timer.as_one("arm's camera"):
+            self.shading.set_lighting(self.world.lighting(state), exposure.gain)
+            self.draw_ground([view], target)
+            self._finish(replace(bare, exposure=exposure, vignette=0.0), target, part=Camera)
         return target
 
     def stream(self, state: State, views: Sequence[View]) -> None:
@@ -192,6 +209,12 @@ class Renderer:
         self.finish.draw(state, target)
         self.timer.mark("finish")
         self.digging.draw_ghosts(target, self.timer)
+
+    def _use(self, target: Target) -> Target:
+        if self.owner.rebind() or target is not self._target:
+            target.owner.bind()
+        self._target = target
+        return target
 
     def _rebind(self) -> None:
         if self.owner.rebind() and self._target is not None:

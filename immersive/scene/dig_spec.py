@@ -12,6 +12,7 @@ from immersive.scene.fixtures import Azimuth, Place
 
 MAX_ROUND_TRIP_S = 60.0
 DigMode = Literal["direct", "model"]
+ScreenMode = Literal["off", "small", "full"]
 
 _Name = Annotated[str, Meta(min_length=1, max_length=4096)]
 _Seconds = Annotated[float, Meta(ge=0.0, le=1e6)]
@@ -57,6 +58,8 @@ class DigSpec(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defa
     emulate: bool = False
     workspace_scale: _Scale = 4.0
     force_scale: _Scale = 0.1
+    hand_scale: Annotated[float, Meta(ge=0.1, le=4.0)] = 1.0
+    screen: ScreenMode = "small"
     mode: DigMode = "direct"
     link: LinkSpec = LinkSpec()
     bin: bool = True

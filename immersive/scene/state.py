@@ -82,6 +82,17 @@ class Editing(msgspec.Struct, frozen=True):
     redo: tuple[Change, ...] = ()
 
 
+class Screen(msgspec.Struct, frozen=True):
+    """Where the picture of the arm's camera stands, with corners as the wrist panel's.
+
+    Its frame is lit in `color`, and a bar at its foot is filled to `progress`.
+    """
+
+    corners_m: tuple[Vec3, Vec3, Vec3]
+    color: Vec3
+    progress: float = 0.0
+
+
 class State(msgspec.Struct, frozen=True):
     """Poses are body-fixed, in metres.
 
@@ -118,4 +129,5 @@ class State(msgspec.Struct, frozen=True):
     dig: Dig | None = None
     pointer: tuple[Vec3, Vec3] | None = None
     panel: tuple[Vec3, Vec3, Vec3] | None = None
+    screen: Screen | None = None
     loose_version: int = 0

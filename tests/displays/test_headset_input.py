@@ -63,6 +63,7 @@ def move_and_press():
         (remote.left, "a", "seated"),
         (remote.left, "b", "menu"),
         (remote.left, "trigger", "select"),
+        (remote.right, "stick", "stop"),
     ):
         hand.held = {button}
         assert expect(loop, remote, **{action: True}).pressed == {action}
@@ -70,6 +71,7 @@ def move_and_press():
         hand.held = set()
     remote.right.squeeze = 1.0
     expect(loop, remote, grab=True)
+    assert [hand.grabs for hand in loop.step().hands] == [False, True]
 
     buzzes = []
 

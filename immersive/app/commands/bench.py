@@ -5,6 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from immersive.app import options
+from immersive.app.commands import dig_options
 from immersive.app.parsing import parse_size
 
 
@@ -21,6 +22,12 @@ def bench(
     ] = False,
     xr: Annotated[bool, typer.Option("--xr", help="Also time OpenXR's calls, apart.")] = False,
     out: Annotated[str | None, typer.Option(metavar="FILE", help="Save the last frame.")] = None,
+    dig: dig_options.Dig = None,
+    tool: dig_options.Tool = None,
+    soil: dig_options.Soil = None,
+    mode: dig_options.Mode = None,
+    delay: dig_options.Delay = None,
+    emulate: dig_options.Emulate = False,
     time: options.Time = None,
     at: options.At = None,
     size: options.Size = "2160x2160",
@@ -30,15 +37,18 @@ def bench(
     kernels: options.Kernels = None,
     as_json: options.Json = False,
 ) -> None:
-    """Time a walk with the eye at 2 m, turning, with streaming on."""
+    """Time a walk with the eye at 2 m, turning, with streaming on; or, with --dig, a dig."""
     given = dict(locals())
     from immersive.app.benchmark import Course, run_benchmark
+    from immersive.app.cockpit.settings import chosen_dig
     from immersive.scene.viewpoint import Viewpoint
 
-    course = Course(
-        frames, speed, rate, parse_size(size), stereo, quality or "high", xr, out, loaded
-    )
+    size_px = parse_size(size)
     with options.simulator_from(given) as simulator:
+        spec = chosen_dig(simulator._scene.dig, dig_options.dig_from(given) or False)
+        course = Course(
+            frames, speed, rate, size_px, stereo, quality or "high", xr, out, loaded, spec
+        )
         world = simulator._world(detail_by_default=True)
         result = run_benchmark(world, Viewpoint(**options.viewpoint_from(given)), course)
     if as_json:
@@ -59,6 +69,17 @@ def _print(result: dict[str, Any]) -> None:
         f"{result['fewest_rocks']:,} rocks or more in range, {result['lamps']} lamps; a frame "
         f"wants {pages['wanted']:.0f} shadow pages and draws {pages['drawn']:.0f}"
     )
+    if dug := result["dig"]:
+        print(
+            f"Digging at {dug['real_time_factor']:.2f} x real time (at least "
+            f"{dug['least_real_time_factor']:.2f}), up to {dug['most_awake']:,} particles awake; "
+            f"{1e3 * dug['delivered_kg']:.0f} g delivered, peak force {dug['peak_force_n']:.0f} N"
+        )
+        if dug["haptic_rate_hz"] is not None:
+            print(
+                f"The emulated haptic loop ran at {dug['haptic_rate_hz']:.1f} Hz, with "
+                f"{dug['haptic_jitter_p99_ms']:.3f} ms of jitter at p99"
+            )
     rows = {"frame": result["frame_ms"], "python": result["python_ms"], **result["passes_ms"]}
     if result["openxr_ms"] is not None:
         rows["openxr (apart)"] = result["openxr_ms"]

@@ -6,6 +6,8 @@ from typing import Annotated
 import typer
 
 from immersive.app import options
+from immersive.app.cockpit.result import result_of
+from immersive.app.commands import dig_options
 from immersive.app.parsing import parse_size
 
 
@@ -48,6 +50,22 @@ def run(
     units: options.Units = None,
     values: options.Values = None,
     nodata: options.Nodata = None,
+    dig: dig_options.Dig = None,
+    demo: dig_options.Demo = False,
+    tool: dig_options.Tool = None,
+    soil: dig_options.Soil = None,
+    mode: dig_options.Mode = None,
+    delay: dig_options.Delay = None,
+    jitter: dig_options.Jitter = None,
+    loss: dig_options.Loss = None,
+    blackouts: dig_options.Blackouts = None,
+    device: dig_options.Device = None,
+    address: dig_options.Address = None,
+    emulate: dig_options.Emulate = False,
+    workspace_scale: dig_options.WorkspaceScale = None,
+    force_scale: dig_options.ForceScale = None,
+    goal: dig_options.Goal = None,
+    log: dig_options.Log = None,
     console: Annotated[
         str,
         typer.Option(
@@ -75,6 +93,8 @@ def run(
             fov=fov,
             size=parse_size(size),
             quality=quality,
+            dig=dig_options.dig_from(given),
+            demo=demo,
             console=console,
             local=local,
             launch=launch,
@@ -87,5 +107,8 @@ def run(
         )
     if as_json:
         options.print_json(report)
-    elif report.files:
+        return
+    if report.dig is not None:
+        print(result_of(report.dig))
+    if report.files:
         print(f"Views of {report.site} are in {out.absolute()}")

@@ -133,6 +133,11 @@ class Digger:
         return self._now is not None and self._now.is_playing
 
     @property
+    def goal_s(self) -> float | None:
+        """When this dig, or the last, reached its goal."""
+        return self._last.goal_s if self._last else None
+
+    @property
     def summary(self) -> DigSummary | None:
         """That of this dig, or of the last, once it has begun."""
         if (last := self._last) is None or last.outing is None or not last.has_begun:

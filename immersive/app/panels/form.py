@@ -11,6 +11,7 @@ from immersive.scene.commands import Command
 
 LABEL_EM = 4.0
 NOTICE_COLOR = (1.0, 0.8, 0.35, 1.0)
+GOOD_COLOR, BAD_COLOR = (0.5, 0.9, 0.55, 1.0), (1.0, 0.45, 0.4, 1.0)
 HINT_COLOR = (0.68, 0.72, 0.78, 1.0)
 Parse = Callable[[str], Command]
 
@@ -27,9 +28,10 @@ class Form:
         self.asked.commands.append(command)
 
 
-def labelled(label: str, spare_em: float = 0.0) -> str:
+def labelled(label: str, spare_em: float = 0.0, framed: bool = True) -> str:
     """Start a row whose next widget fills it. Return that widget's hidden name."""
-    imgui.align_text_to_frame_padding()
+    if framed:
+        imgui.align_text_to_frame_padding()
     _label(label)
     imgui.set_next_item_width(-1 - spare_em * imgui.get_font_size())
     return f"##{label}"

@@ -1,10 +1,8 @@
 """The window's sheet of controls, made from its bindings."""
 
-from collections.abc import Mapping
-
 from slimgui import imgui
 
-from immersive.app.window_controls import Binding
+from immersive.app.window_controls import Binding, WindowControls
 
 _CAPS = {
     "period": ".",
@@ -14,6 +12,7 @@ _CAPS = {
     "equal": "=",
     "minus": "-",
     "escape": "Esc",
+    "kp_enter": "Enter",
     "left_shift": "Shift",
     "right_shift": "Shift",
     "page_up": "PgUp",
@@ -27,12 +26,17 @@ _ANALOGUE = (
     ("Pace, or the rock's size", "Wheel", ""),
     ("Open a DEM", "Drop it here", ""),
 )
+_DIGGING = (
+    ("Move the tool", "Drag (right button looks)", ""),
+    ("Lift or lower it", "Wheel, while dragging", ""),
+)
+_GAP = ("", "", "")
 _PAD_AXES = {"up": "Right trigger", "down": "Left trigger"} | dict.fromkeys(
     ("forward", "back", "left", "right"), "Left stick"
 )
 
 
-def draw_help(bindings: Mapping[str, Binding], left_px: float) -> bool:
+def draw_help(controls: WindowControls, digging: bool, left_px: float) -> bool:
     """Return False once the user has closed the sheet."""
     imgui.set_next_window_pos((left_px, 8), imgui.Cond.FIRST_USE_EVER)
     flags = imgui.WindowFlags.ALWAYS_AUTO_RESIZE | imgui.WindowFlags.NO_FOCUS_ON_APPEARING
@@ -41,7 +45,15 @@ def draw_help(bindings: Mapping[str, Binding], left_px: float) -> bool:
         for title in "", "Keys and mouse", "Gamepad":
             imgui.table_setup_column(title)
         imgui.table_headers_row()
-        for row in (*_ANALOGUE, *(_row(*item) for item in bindings.items())):
+        rows = [*_ANALOGUE, *(_row(*item) for item in controls.bindings.items())]
+        if digging:
+            rows = [
+                *_DIGGING,
+                *(_row(*item) for item in controls.dig_bindings.items()),
+                _GAP,
+                *rows,
+            ]
+        for row in rows:
             for cell in row:
                 imgui.table_next_column()
                 imgui.text(cell)

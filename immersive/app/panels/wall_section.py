@@ -4,22 +4,21 @@ from typing import TYPE_CHECKING
 
 from slimgui import imgui
 
-from immersive.app.panels.form import HINT_COLOR, NOTICE_COLOR, labelled, row
+from immersive.app.panels.form import BAD_COLOR, GOOD_COLOR, HINT_COLOR, NOTICE_COLOR, labelled, row
 from immersive.app.requests import Requests
 
 if TYPE_CHECKING:
     from immersive.app.wall.master import Wall
     from immersive.app.wall.standing import Standing
 
-_GOOD, _BAD = (0.5, 0.9, 0.55, 1.0), (1.0, 0.45, 0.4, 1.0)
 # The worst come first.
 _COLORS = {
-    "failed": _BAD,
-    "lost": _BAD,
+    "failed": BAD_COLOR,
+    "lost": BAD_COLOR,
     "slow": NOTICE_COLOR,
     "absent": HINT_COLOR,
     "loading": HINT_COLOR,
-    "locked": _GOOD,
+    "locked": GOOD_COLOR,
 }
 
 

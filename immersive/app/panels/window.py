@@ -1,33 +1,34 @@
 """The window's panel, with its notices and its help."""
 
-from collections.abc import Mapping
 from functools import partial
 from typing import TYPE_CHECKING
 
 from slimgui import imgui
 
 from immersive.app.panels import sections
+from immersive.app.panels.dig_section import arm_section, dig_button, dig_section
 from immersive.app.panels.form import HINT_COLOR, NOTICE_COLOR, Form, Parse, labelled
 from immersive.app.panels.help_sheet import draw_help
 from immersive.app.panels.rock_section import RockSection
 from immersive.app.panels.wall_section import wall_section
 from immersive.app.requests import Requests
 from immersive.app.visit import Visit
-from immersive.app.window_controls import Binding
+from immersive.app.window_controls import WindowControls
 
 if TYPE_CHECKING:
     from immersive.app.wall.master import Wall
 
 _WIDTH_EM = 24.0
 _FRAME_TIME_SMOOTHING = 0.1
+_DIG_HINT = "Drag moves the tool. While dragging, the\nwheel lifts it and Z, X tip it. Esc stops."
 _FIXED = imgui.WindowFlags.ALWAYS_AUTO_RESIZE | imgui.WindowFlags.NO_FOCUS_ON_APPEARING
 
 
 class WindowPanel:
-    def __init__(self, bindings: Mapping[str, Binding], wall: "Wall | None" = None) -> None:
+    def __init__(self, controls: WindowControls, wall: "Wall | None" = None) -> None:
         self._wall = wall
         self.visible, self.help_visible = True, False
-        self._bindings, self._rock_section = bindings, RockSection()
+        self._controls, self._rock_section = controls, RockSection()
         self._frame_s = 0.0
         self._typed: dict[str, str] = {}
         self._focus: str | None = None
@@ -41,6 +42,7 @@ class WindowPanel:
 
     def draw(self, visit: Visit, headset: str | None, asked: Requests) -> None:
         width_px = _WIDTH_EM * imgui.get_font_size()
+        form = Form(visit, asked, partial(self._entry, visit, asked))
         if self.visible:
             imgui.set_next_window_pos((8, 8), imgui.Cond.FIRST_USE_EVER)
             imgui.set_next_window_size((width_px, 0))
@@ -49,13 +51,17 @@ class WindowPanel:
                 imgui.set_next_window_collapsed(False)
             if imgui.begin("Immersive", flags=imgui.WindowFlags.NO_FOCUS_ON_APPEARING)[0]:
                 imgui.push_style_color(imgui.Col.TEXT_DISABLED, HINT_COLOR)
-                self._sections(Form(visit, asked, partial(self._entry, visit, asked)), headset)
+                self._sections(form, headset)
                 imgui.pop_style_color()
             imgui.end()
+            if visit.state.dig is not None:
+                self._dig_window(form, width_px)
             if self._wall is not None:
                 self._wall_window(self._wall, asked, width_px)
         if self.help_visible:
-            self.help_visible = draw_help(self._bindings, width_px + 16)
+            self.help_visible = draw_help(
+                self._controls, visit.state.dig is not None, width_px + 16
+            )
         if notice := visit.notice:
             screen_px = imgui.get_io().display_size
             imgui.set_next_window_pos((screen_px[0] / 2, screen_px[1] - 12), pivot=(0.5, 1.0))
@@ -65,6 +71,20 @@ class WindowPanel:
             imgui.text_colored(NOTICE_COLOR, notice)
             imgui.pop_text_wrap_pos()
             imgui.end()
+
+    def _dig_window(self, form: Form, width_px: float) -> None:
+        """It keeps to the corner under the camera's screen."""
+        right_px, bottom_px = imgui.get_io().display_size
+        imgui.set_next_window_pos((right_px - 8, bottom_px - 8), pivot=(1.0, 1.0))
+        imgui.set_next_window_size((width_px, 0))
+        imgui.set_next_window_bg_alpha(0.88)
+        if imgui.begin("Dig", flags=imgui.WindowFlags.NO_FOCUS_ON_APPEARING)[0]:
+            imgui.push_style_color(imgui.Col.TEXT_DISABLED, HINT_COLOR)
+            dig_section(form)
+            arm_section(form)
+            imgui.text_disabled(_DIG_HINT)
+            imgui.pop_style_color()
+        imgui.end()
 
     def _wall_window(self, wall: "Wall", asked: Requests, width_px: float) -> None:
         corner_px = imgui.get_io().display_size[0] - 8, 8
@@ -85,6 +105,8 @@ class WindowPanel:
         sections.light_section(form)
         imgui.separator_text("Rocks")
         self._rock_section(form)
+        imgui.separator_text("Soil")
+        dig_button(form)
         if headset is not None:
             imgui.separator_text(f"Headset: {headset}")
             sections.comfort_section(form)

@@ -7,6 +7,7 @@ from slimgui import imgui
 
 from displays.texture_panel import TexturePanel
 from immersive.app.panels import sections
+from immersive.app.panels.dig_section import arm_section, dig_section
 from immersive.app.panels.form import HINT_COLOR, NOTICE_COLOR, Form, Parse, labelled
 from immersive.app.panels.rock_section import RockSection
 from immersive.app.panels.wall_section import wall_section
@@ -38,6 +39,8 @@ class WristPanel:
             "Time": sections.time_section,
             "Light": sections.light_section,
             "Rocks": RockSection(),
+            "Dig": dig_section,
+            "Arm": arm_section,
             "Comfort": sections.comfort_section,
         }
         if wall is not None:

@@ -24,6 +24,7 @@ class TextureSlot(IntEnum):
     OBJECT_ID = auto()
     RADIANCE = auto()
     PANEL = auto()
+    SCREEN = auto()
     EARTH = auto()
     BLOOM = auto()
 

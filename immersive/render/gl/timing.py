@@ -1,6 +1,8 @@
 """GPU time for each pass."""
 
 import ctypes
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from OpenGL import GL
 
@@ -26,6 +28,16 @@ class PassTimer:
             )
         GL.glQueryCounter(self._queries[len(self._names)], GL.GL_TIMESTAMP)
         self._names.append(finished_pass)
+
+    @contextmanager
+    def as_one(self, name: str) -> Iterator[None]:
+        """Charge several passes to one name."""
+        enabled, self.enabled = self.enabled, False
+        try:
+            yield
+        finally:
+            self.enabled = enabled
+        self.mark(name)
 
     def collect_ms(self) -> dict[str, float]:
         """Wait for the frame, and return its passes in order."""
