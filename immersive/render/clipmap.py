@@ -97,7 +97,7 @@ class Clipmap:
         self._last_m: list[float] = []
         self._stride_m = 0.0
         self.mesh_levels = range(0)
-        self.tiles_uploaded = 0
+        self.tiles_uploaded = self.writes = 0
         self.late = False  # Whether streaming keeps a level that is needed from being drawn.
 
     def update(self, chart_origin: Origin, focus: Focus, hurry: bool) -> list[Shift]:
@@ -153,6 +153,7 @@ class Clipmap:
     def _write(self, places: NDArray[np.int32], texels: NDArray[np.int32]) -> None:
         """Upload tiles or blocks with their borders. A place is a column, a row, a level and 0."""
         count, planes, side, _ = texels.shape
+        self.writes += 1
         self._staging.write(texels)
         self._tile_list.write(places)
         self._tile_list.bind_storage(0)

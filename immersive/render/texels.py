@@ -28,7 +28,7 @@ def add_soil(
 ) -> None:
     """Add to untouched squares (n, planes, side, side), whose first texels are `corners` (n, 2)."""
     ups = _ups(corners, squares.shape[2], spacing_m / (2 * chart.radius_m), chart.body_from_chart)
-    _add(soil.at(ups, spacing_m), squares)
+    _add(soil.at(ups, (squares[:, 0] * HEIGHT_STEP_M).ravel(), spacing_m), squares)
 
 
 @kernel

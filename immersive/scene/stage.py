@@ -37,7 +37,7 @@ class Stage:
         self.ruts = [
             rut
             for spec in scene.models
-            for rut in ruts_of(spec, model_of(spec.key), surface.body.radius_m)
+            for rut in ruts_of(spec, model_of(spec.key), surface)
             if (scene.soil.prints if rut.is_of_boots else scene.soil.tracks)
         ]
         self._drives = any(spec.drives for spec in scene.models)

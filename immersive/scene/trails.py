@@ -13,11 +13,12 @@ from immersive.geometry.vectors import Vec3
 from immersive.scene.fixtures import ModelSpec
 from immersive.scene.props import prop_from_nodes
 from immersive.scene.stance import wheels_of
-from immersive.terrain.soil_marks import BOOT, LARGEST_M, MARK, PITCHES_M, WHEEL, Marks
+from immersive.terrain.soil_marks import BOOT, CONTACT_M, LARGEST_M, MARK, PITCHES_M, WHEEL, Marks
+from immersive.terrain.surface import Surface
 
 PACE_M = 0.6
 _BOOT_M = (0.33, 0.15)
-_BOOT_DEPTH_M, _TRACK_DEPTH_M = 0.02, 0.013
+_BOOT_DEPTH_M, _TRACK_DEPTH_M = 0.015, 0.012
 _STRADDLE_M, _TOE_OUT_RAD = 0.13, math.radians(8.0)
 _PIECE_M = 0.33
 _SAME_TRACK_M = 0.03
@@ -34,14 +35,43 @@ def boot_print(up_body: Vec3, facing_body: Vec3, side: int, radius_m: float) -> 
         moved(up_body, mixed(left, aside_m, forward, chance(-0.05, 0.05)), 1 / radius_m)
     )
     forward = mixed(forward, math.cos(turn_rad), left, math.sin(turn_rad))
-    return up, forward, *_BOOT_M, _BOOT_DEPTH_M * chance(0.65, 1.3), 0.0, 0.5, BOOT, 0
+    return (
+        up,
+        forward,
+        *_BOOT_M,
+        _BOOT_DEPTH_M * chance(0.65, 1.3),
+        0.0,
+        0.5,
+        BOOT,
+        0,
+        (0.0, 0.0),
+        0.0,
+    )
+
+
+def seated(marks: Marks, surface: Surface, on_dug_ground: bool = True) -> Marks:
+    """Give marks the planes of the ground that they meet, and return them."""
+    up, forward, radius_m = marks["up"], marks["forward"], surface.body.radius_m
+    left = up[:, (1, 2, 0)] * forward[:, (2, 0, 1)] - up[:, (2, 0, 1)] * forward[:, (1, 2, 0)]
+    halves_m = np.array((marks["length_m"], marks["width_m"])) / 2
+    reaches = halves_m[..., None] / radius_m * (forward, left)
+    ups = np.concatenate((up + reaches, up - reaches)).reshape(-1, 3)
+    ground_m = surface.untouched_m(ups, CONTACT_M)
+    if on_dug_ground and surface.soil.is_dug:
+        ground_m = ground_m + surface.soil.dug_m(ups, CONTACT_M)
+    ahead_m, behind_m = ground_m.reshape(2, 2, -1)
+    marks["slopes"] = ((ahead_m - behind_m) / (2 * halves_m)).T
+    # By its ends alone, so that pieces of track meet.
+    marks["ground_m"] = (ahead_m[0] + behind_m[0]) / 2
+    return marks
 
 
 class Gait:
     """Puts down one boot after the other, along whatever way it is led."""
 
-    def __init__(self, up_body: Vec3, radius_m: float) -> None:
-        self._last, self._side, self._radius_m = up_body, 1, radius_m
+    def __init__(self, surface: Surface, up_body: Vec3) -> None:
+        self._surface, self._radius_m = surface, surface.body.radius_m
+        self._last, self._side = up_body, 1
 
     def to(
         self, up_body: Vec3, facing_body: Vec3 | None = None, pace_m: float = PACE_M
@@ -55,7 +85,7 @@ class Gait:
                 way = -way[0], -way[1], -way[2]
             self._side = -self._side
             rows.append(boot_print(self._last, way, self._side, self._radius_m))
-        return np.array(rows, MARK) if rows else None
+        return seated(np.array(rows, MARK), self._surface) if rows else None
 
 
 class Rut:
@@ -64,7 +94,7 @@ class Rut:
     def __init__(
         self,
         spec: ModelSpec,
-        body_m: float,
+        surface: Surface,
         ring_m: float,
         width_m: float | None,
         leads_rad: list[float],
@@ -72,7 +102,7 @@ class Rut:
         """Without a `width_m`, the marks are those of boots."""
         assert spec.drives is not None
         self._spec, self._drive = spec, spec.drives
-        self._body_m, self._ring_m, self._width_m = body_m, ring_m, width_m
+        self._surface, self._ring_m, self._width_m = surface, ring_m, width_m
         self.is_of_boots = width_m is None
         self._count = 2 * max(
             round(math.pi * ring_m / (PACE_M if width_m is None else _PIECE_M)), 6
@@ -93,18 +123,22 @@ class Rut:
 
     @cached_property
     def ring(self) -> Marks:
+        """As the model itself, they are seated on the untouched ground."""
+        return seated(self._unseated(self._surface.body.radius_m), self._surface, False)
+
+    def _unseated(self, body_m: float) -> Marks:
         spec, ring_m, count = self._spec, self._ring_m, self._count
         axes, left = body_from_local(*spec.at), 1 if self._drive.turns == "left" else -1
         up, forward = axes[:, 2], axes @ local_from_az_el(spec.heading_deg, 0.0)
         inward, turns = left * np.cross(up, forward), np.arange(count) * math.tau / count
         sin, cos = np.sin(turns)[:, None], np.cos(turns)[:, None]
         offsets_m = ring_m * sin * forward + (self._drive.radius_m - ring_m * cos) * inward
-        ups, ways = up + offsets_m / self._body_m, cos * forward + sin * inward
+        ups, ways = up + offsets_m / body_m, cos * forward + sin * inward
         ups /= np.linalg.norm(ups, axis=1, keepdims=True)
         ways -= ups * (ups * ways).sum(axis=1, keepdims=True)
         if self._width_m is None:
             steps = enumerate(zip(ups.tolist(), ways.tolist(), strict=True))
-            rows = [boot_print(at, way, n % 2 * 2 - 1, self._body_m) for n, (at, way) in steps]
+            rows = [boot_print(at, way, n % 2 * 2 - 1, body_m) for n, (at, way) in steps]
             return np.array(rows, MARK)
         marks = np.zeros(count, MARK)
         marks["up"], marks["forward"], marks["kind"] = ups, ways, WHEEL
@@ -116,13 +150,13 @@ class Rut:
         return marks
 
 
-def ruts_of(spec: ModelSpec, model: Model, body_m: float) -> list[Rut]:
+def ruts_of(spec: ModelSpec, model: Model, surface: Surface) -> list[Rut]:
     """Return the rings that a model's wheels make, or a crew member's boots."""
     drive = spec.drives
     if drive is None or not drive.speed_m_s or spec.height_m > _AIRBORNE_M:
         return []
     if spec.name == "suit":
-        return [Rut(spec, body_m, drive.radius_m, None, [0.0])]
+        return [Rut(spec, surface, drive.radius_m, None, [0.0])]
     rings: dict[float, tuple[float, list[float]]] = {}
     for name, (x_m, y_m, _) in wheels_of(model).items():
         out_m = drive.radius_m + (x_m if drive.turns == "left" else -x_m) * spec.scale
@@ -131,7 +165,7 @@ def ruts_of(spec: ModelSpec, model: Model, body_m: float) -> list[Rut]:
         width_m = min(_tyre_m(model, name) * spec.scale, LARGEST_M)
         if 0.0 < width_m < ring_m:  # Or else the wheel only turns on the spot.
             rings.setdefault(ring_m, (width_m, []))[1].append(math.atan2(y_m * spec.scale, out_m))
-    return [Rut(spec, body_m, ring_m, *ring) for ring_m, ring in rings.items()]
+    return [Rut(spec, surface, ring_m, *ring) for ring_m, ring in rings.items()]
 
 
 def _tyre_m(model: Model, name: str) -> float:

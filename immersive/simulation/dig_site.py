@@ -20,11 +20,11 @@ from immersive.simulation.dig_packets import Maps
 from immersive.terrain.rock_edits import RockEdits
 from immersive.terrain.rock_rays import trace
 from immersive.terrain.rock_shapes import MAX_RADIUS
+from immersive.terrain.soil import PEBBLE_M
 
 AHEAD_M = 1.3
 MAX_SLOPE_DEG = 15.0
 # A tool would shove a smaller stone aside. Here it passes through, as stones do not move.
-SMALLEST_ROCK_M = 0.05
 HOME_ABOVE_M = 0.12
 BEDROCK_M = 0.5
 _GRAVITY_M_S2 = {"MOON": 1.62, "MARS": 3.71, "EARTH": 9.80665, "MERCURY": 3.70}
@@ -65,7 +65,7 @@ def rock_tops_m(world: World, plot: Plot, ground_m: Array, edits: RockEdits) -> 
         return hard_m
     pose, half = plot.body_from_plot, PLOT_NODES // 2
     axes, origin_m, up = pose[:3, :3], pose[:3, 3], pose[:3, 2]
-    stones = world.rocks.near(up, 1.5 * half * plot.spacing_m + _BOULDER_M, SMALLEST_ROCK_M, edits)
+    stones = world.rocks.near(up, 1.5 * half * plot.spacing_m + _BOULDER_M, PEBBLE_M, edits)
     boulders = world.rocks.near(up, _BOULDERS_WITHIN_M, _BOULDER_M, edits)
     rocks = np.concatenate(
         (stones[stones["diameter_m"] < _BOULDER_M], boulders), dtype=stones.dtype

@@ -7,7 +7,7 @@ import numpy as np
 from immersive.geometry.triples import crossed, normalised
 from immersive.geometry.vectors import Array, Vec3
 from immersive.scene.state import State
-from immersive.scene.trails import PACE_M, Gait, boot_print
+from immersive.scene.trails import PACE_M, Gait, boot_print, seated
 from immersive.scene.world import World
 from immersive.simulation.rig import head_on_body
 from immersive.simulation.step import LONGEST_STRIDE_S
@@ -53,10 +53,11 @@ class Treading:
         moved_m = math.dist(up, stood[0]) * radius_m
         if self._gait is not None and moved_m > FAST * rig.speed_m_s * dt_s + _LEAN_M:
             # One who is teleported leaves the two prints that they stood in.
-            soil.add_marks(np.array([boot_print(*stood, side, radius_m) for side in (1, -1)], MARK))
+            pair = np.array([boot_print(*stood, side, radius_m) for side in (1, -1)], MARK)
+            soil.add_marks(seated(pair, self._world.surface))
             self._gait = None
         if self._gait is None:
-            self._gait = Gait(up, radius_m)
+            self._gait = Gait(self._world.surface, up)
         elif moved_m and dt_s:
             pace_m = min(PACE_M + _LOPE_S * max(moved_m / dt_s - _WALK_M_S, 0.0), _LONGEST_PACE_M)
             if (marks := self._gait.to(up, facing, pace_m)) is not None:

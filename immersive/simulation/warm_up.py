@@ -11,9 +11,11 @@ from immersive.terrain.rock_edits import PlacedRock, RockEdits
 
 
 def warm_up(world: World, state: State) -> None:
-    """Bump into a make-believe boulder, and point at it."""
+    """Bump into a make-believe boulder, and point at it. Work out the vehicles' tracks."""
     if world.surface.detail is None:
         return
+    for rut in world.stage.ruts:
+        _ = rut.ring
     up = unit(state.rig.floor_body_m)
     edits = RockEdits(placed=(PlacedRock(*lat_lon_deg(up), 2.0),))
     world.footing.clear_place(vec3(up), 0.0, edits)

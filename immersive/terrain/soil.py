@@ -19,6 +19,7 @@ from immersive.terrain.soil_marks import HEIGHT, MARK, NONE, REACH_M, Marks, pre
 from immersive.terrain.soil_tiles import CHANGE, MIPS, STEP_M, TILE_NODES, Nodes
 
 MOST_TILES, MOST_MARKS = 8192, 32768
+PEBBLE_M = 0.05  # Smaller rocks go with the soil when that is dug or trodden.
 # Samples farther apart than this see no soil.
 COARSEST_M = SOIL_SPACING_M * 2 ** (MIPS - 1)
 _PLOT_TILES = 480  # The most that one plot can add, with its pyramid.
@@ -108,22 +109,23 @@ class LastingSoil:
             return None
         return [self._log[-n] for n in range(count, 0, -1)]
 
-    def at(self, ups: Array, spacing_m: float) -> Array:
+    def at(self, ups: Array, untouched_m: Array, spacing_m: float) -> Array:
         """Return the columns that `soil_marks` names, at unit vectors (n, 3)."""
-        ups = np.ascontiguousarray(ups, np.float64)
-        return press(self.marks, self.radius_m, float(spacing_m), ups, self._dug(ups, spacing_m))
+        dug = self._dug(ups, spacing_m)
+        return press(self.marks, self.radius_m, float(spacing_m), ups, untouched_m, dug)
 
-    def added_m(self, up_body: Array, spacing_m: float) -> Array:
+    def added_m(self, up_body: Array, untouched_m: Array, spacing_m: float) -> Array:
         """Return what is added to the height at vectors (..., 3), without what is finer."""
         if spacing_m > COARSEST_M:
             return np.zeros(np.shape(up_body)[:-1])
         ups = np.asarray(up_body, np.float64).reshape(-1, 3)
-        soil = self.at(ups / np.sqrt(np.einsum("ij,ij->i", ups, ups))[:, None], spacing_m)
+        ups = np.ascontiguousarray(ups / np.sqrt(np.einsum("ij,ij->i", ups, ups))[:, None])
+        soil = self.at(ups, np.array(untouched_m, np.float64).ravel(), spacing_m)
         return soil[:, HEIGHT].reshape(np.shape(up_body)[:-1])
 
-    def dug_m(self, up_body: Array, spacing_m: float) -> float:
-        """Return what digging alone has added at one place."""
-        return self._dug(np.array((up_body,), np.float64), spacing_m).item(CHANGE)
+    def dug_m(self, ups: Array, spacing_m: float) -> Array:
+        """Return what digging alone has added at unit vectors (n, 3)."""
+        return self._dug(ups, spacing_m)[:, CHANGE]
 
     def _dug(self, ups: Array, spacing_m: float) -> Array:
         dug = np.zeros((len(ups), 3))
@@ -139,20 +141,21 @@ class LastingSoil:
         grid, chart = plot.grid, chart_number(plot.chart)
         steps_m = (np.arange(PLOT_NODES) - PLOT_NODES // 2) * plot.spacing_m
         sag_m = (steps_m**2 + steps_m[:, None] ** 2) / (2 * (plot.radius_m + plot.height_m))
-        ground_m = self._untouched(grid) - plot.height_m - sag_m
+        untouched_m = self._untouched(grid)
+        ground_m = untouched_m - plot.height_m - sag_m
         planes_m = np.stack((ground_m, ground_m))
         if not self.empty:
             ups, shape = grid.up_body().reshape(-1, 3), ground_m.shape
             own = self.nodes(Dug(chart, grid.x0, grid.y0, PLOT_NODES, PLOT_NODES))[..., CHANGE]
-            planes_m[0] += self._dug(ups, 0.0)[:, CHANGE].reshape(shape) - own * STEP_M
-            planes_m[1] += self.at(ups, SOIL_SPACING_M)[:, HEIGHT].reshape(shape)
+            planes_m[0] += self.dug_m(ups, 0.0).reshape(shape) - own * STEP_M
+            planes_m[1] += self.added_m(ups, untouched_m, SOIL_SPACING_M).reshape(shape)
         with self._lock:
             self._plots = dict([*self._plots.items()][-1:]) | {plot: planes_m}
         return planes_m[1].copy()
 
     def disturbed_of(self, plot: Plot) -> Array:
         """Return the depth of soil that has been heaped on each of the plot's nodes."""
-        added_m = self._dug(plot.grid.up_body().reshape(-1, 3), 0.0)[:, CHANGE]
+        added_m = self.dug_m(plot.grid.up_body().reshape(-1, 3), 0.0)
         return np.maximum(added_m, 0.0).reshape(PLOT_NODES, PLOT_NODES)
 
     def reshape(self, plot: Plot, row: int, column: int, heights_m: Array) -> None:
@@ -274,7 +277,7 @@ class LastingSoil:
         window = trial.nodes(where)
         soil_tiles.cut(window, np.ones((1, 1)), np.zeros((2, 1, 1)), 0, 0, 0)
         trial.put_nodes(where, window)
-        trial.added_m(up, 0.0)
+        trial.added_m(up, np.zeros(1), 0.0)
 
 
 def chart_number(origin: Origin) -> int:

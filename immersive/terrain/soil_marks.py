@@ -1,6 +1,6 @@
 """Boot prints and pieces of wheel track: one small record each, evaluated where it is asked for.
 
-Marks press to their own depth below the unmarked ground, so that treading on one deepens nothing.
+A mark presses the unmarked ground flat, at its own depth, so treading on one deepens nothing.
 """
 
 import math
@@ -15,7 +15,8 @@ from immersive.terrain.soil_tiles import CHANGE, LOOSE, STAMP
 
 NONE, BOOT, WHEEL = range(3)
 # `up` and `forward` are unit vectors. A track `bends` to the left by this many radians a metre,
-# and its tread has gone `phase` of a pitch at its middle.
+# and its tread has gone `phase` of a pitch at its middle. The ground that it met is a plane:
+# `ground_m` high at its middle, with `slopes` forward and to the left.
 MARK = np.dtype(
     [
         ("up", "<f8", 3),
@@ -27,6 +28,8 @@ MARK = np.dtype(
         ("phase", "<f4"),
         ("kind", "<i4"),
         ("serial", "<i4"),
+        ("slopes", "<f4", 2),
+        ("ground_m", "<f8"),
     ]
 )
 Marks = NDArray[np.void]
@@ -37,8 +40,11 @@ UNTOUCHED, DUG, FIRST_MARK = range(3)
 LARGEST_M = 2.0  # Of a mark's length and width.
 PITCHES_M = {BOOT: 0.031, WHEEL: 0.11}
 # The width of the rim that is pushed up round a mark, and its height for each unit of depth.
-_RIM_M, _RIM_SHARE = 0.05, 0.4
-_WALL_M = 0.005
+_RIM_M, _RIM_SHARE = 0.05, 0.3
+_WALL_M = 0.006
+# A mark sinks from so many of its depths in a pit, to so many in a bump.
+_LEAST_SINK, _MOST_SINK = 0.15, 2.5
+CONTACT_M = 0.06  # A sole bridges what is finer.
 LOOSE_BRIGHTNESS, _PRESSED_BRIGHTNESS = -0.18, 0.03
 # Walkers and wheels throw soil about, so that their trails are dark from afar.
 _SCUFFED_M, _SCUFFED = 0.09, 0.75
@@ -115,6 +121,7 @@ def _tread_on(
     marks: Marks,
     near: NDArray[np.int32],
     at: Array,
+    ground_m: float,
     stamp: float,
     radius_m: float,
     spacing_m: float,
@@ -124,7 +131,7 @@ def _tread_on(
     sharp, soft = 1.0 / blur_m, 1.0 / max(spacing_m, _RIM_M / 2)
     softest, rim_m, wide_m = 1.0 / max(spacing_m, _SCUFFED_M / 2), _RIM_M / 2, _SCUFFED_M / 2
     pressed = sunk_m = raised = raised_m = scuffed = 0.0
-    latest = -1
+    latest, flattens = -1, min(max(2.0 - spacing_m / CONTACT_M, 0.0), 1.0)
     for index in near:
         mark = marks[index]
         up, forward = mark["up"], mark["forward"]
@@ -145,13 +152,16 @@ def _tread_on(
             rim = _sole_cover(along_m, aside_m, a_m + rim_m, b_m + rim_m, soft)
             scuffed += _sole_cover(along_m, aside_m, a_m + wide_m, b_m + wide_m, softest)
             # Heel and toe go in deeper than the arch.
-            depth_m *= 0.85 + 0.45 * min((along_m / a_m) ** 2, 1.0)
+            depth_m *= 0.9 + 0.3 * min((along_m / a_m) ** 2, 1.0)
         else:
             part = _band(along_m, a_m, soft)
             cover = part * _band(aside_m, b_m, sharp)
             rim = part * _band(aside_m, b_m + rim_m, soft)
             scuffed += part * _band(aside_m, b_m + wide_m, softest)
-        pressed, sunk_m = pressed + cover, sunk_m + cover * depth_m
+        plane_m = mark["ground_m"] + along_m * mark["slopes"][0] + aside_m * mark["slopes"][1]
+        sink_m = depth_m + flattens * (ground_m - plane_m)
+        sink_m = min(max(sink_m, _LEAST_SINK * depth_m), _MOST_SINK * depth_m)
+        pressed, sunk_m = pressed + cover, sunk_m + cover * (sink_m + _RIM_SHARE * depth_m)
         raised, raised_m = raised + rim, raised_m + rim * depth_m
         # A later mark has the tread wherever it has a good part of the cover.
         rank = mark["serial"] + (2**31 if cover >= 0.3 else 0)
@@ -165,14 +175,16 @@ def _tread_on(
                 lump = part * _lumps(k * at[0], k * at[1], k * at[2])
                 heap += lump * (1.0 - cover) * min(2.0 - 2.0 * spacing_m / width_m, 1.0)
         soil[HEIGHT] += _RIM_SHARE * heap * raised_m / max(raised, 1.0)
-        soil[HEIGHT] -= (1.0 + _RIM_SHARE) * sunk_m / max(pressed, 1.0)
+        soil[HEIGHT] -= sunk_m / max(pressed, 1.0)
         loose = max(soil[BRIGHTNESS] / LOOSE_BRIGHTNESS, _SCUFFED * min(scuffed, 1.0))
         soil[BRIGHTNESS] = LOOSE_BRIGHTNESS * max(loose - cover, 0.0) + _PRESSED_BRIGHTNESS * cover
 
 
 @kernel
-def press(marks: Marks, radius_m: float, spacing_m: float, ups: Array, dug: Array) -> Array:
-    """Return the soil (n, 3) at unit vectors (n, 3), from `add_dug`'s result there."""
+def press(
+    marks: Marks, radius_m: float, spacing_m: float, ups: Array, untouched_m: Array, dug: Array
+) -> Array:
+    """Return the soil (n, 3) at unit vectors (n, 3), from the heights and `add_dug` there."""
     soil, blur_m = np.empty((len(ups), 3)), max(spacing_m, _WALL_M)
     for n in range(len(ups)):
         loose = min(dug[n, LOOSE], 1.0)
@@ -187,5 +199,6 @@ def press(marks: Marks, radius_m: float, spacing_m: float, ups: Array, dug: Arra
         for first in range(start, min(start + _GROUP, len(ups)) if len(group) else 0, RUN):
             run = _near(marks, group, ups[first : first + RUN], radius_m, blur_m)
             for n in range(first, min(first + RUN, len(ups)) if len(run) else 0):
-                _tread_on(soil[n], marks, run, ups[n], dug[n, STAMP], radius_m, spacing_m)
+                ground_m = untouched_m[n] + dug[n, CHANGE]
+                _tread_on(soil[n], marks, run, ups[n], ground_m, dug[n, STAMP], radius_m, spacing_m)
     return soil

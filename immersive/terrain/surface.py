@@ -72,7 +72,7 @@ class Surface:
         heights_m = self.untouched_m(up_body, spacing_m)
         if self.soil.empty:
             return heights_m
-        return heights_m + self.soil.added_m(up_body, spacing_m)
+        return heights_m + self.soil.added_m(up_body, heights_m, spacing_m)
 
     def untouched_m(self, up_body: Array, spacing_m: float = 0.0) -> Array:
         """Do as `heights_m`, without the soil's changes."""
@@ -137,7 +137,9 @@ class Surface:
         height_m = (1 - v) * (below[i] + u * (below[i + 1] - below[i])) + v * (
             above[i] + u * (above[i + 1] - above[i])
         )
-        return height_m + self.soil.dug_m(up_body, spacing_m) if self.soil.is_dug else height_m
+        if self.soil.is_dug:
+            height_m += self.soil.dug_m(np.array((up_body,), np.float64), spacing_m).item()
+        return height_m
 
     def ground_under_m(self, up_body: Array, eye_m: float) -> float:
         """Return the ground's height, only as finely as an eye at `eye_m` needs it."""

@@ -40,6 +40,7 @@ class Instances:
         )
         self.total = 0
         self.new = 0  # Since `settled`.
+        self.writes = [0] * MAX_GROUPS
         self.buffers = 0  # How many have been made. Each loses what shaders wrote in the last.
 
     def count(self, index: int) -> int:
@@ -86,5 +87,6 @@ class Instances:
         self._block.send()
 
     def _write(self, index: int) -> None:
+        self.writes[index] += 1
         if len(rows := self._groups[index].rows):
             self._buffer.write(rows, int(self._block["groups"][index, 0]) * INSTANCE.itemsize)

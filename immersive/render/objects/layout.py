@@ -54,6 +54,7 @@ class Flag(IntFlag):
     GLOWING = auto()
     GONE = auto()  # Where a caster stood a frame ago.
     SOIL = auto()  # Its `ground_m` is its first vertex, which its triangles count from.
+    PEBBLE = auto()
 
 
 def layout_macros() -> dict[str, int]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from immersive.geometry.vectors import Array
 from immersive.render.clipmap import Clipmap
 from immersive.render.focus import Focus
-from immersive.render.gl.program import Macros
+from immersive.render.gl.program import Macros, Program
 from immersive.render.gl.resources import Resources
 from immersive.render.gl.timing import PassTimer
 from immersive.render.objects.instances import Instances
@@ -44,6 +44,7 @@ class Objects:
         self.pages = Pages(owner, clipmap, quality)
         self.queues = queues
         self._request = TargetProgram(owner, "pages_request.comp.glsl", macros)
+        self._soil, self._sifted = world.soil, (0, 0, 0)
         self._rasters: dict[bool, ViewRaster] = {}
 
     @property
@@ -65,7 +66,10 @@ class Objects:
     def draw(self, target: Target, timer: PassTimer) -> None:
         """Find what the views see of them, and which shadows those pixels need."""
         if self.any:
-            self._raster_for(target).draw(target, self.instances.total)
+            raster = self._raster_for(target)
+            if self._soil.version:
+                self._sift_pebbles()
+            raster.draw(target, self.instances.total)
             timer.mark("objects")
             width, height, layers = target.size
             self._request.run(target, (-(-width // 2), -(-height // 2), layers))
@@ -80,10 +84,17 @@ class Objects:
         if self.any:
             self._rasters[target.precise].shade(target)
 
+    def _sift_pebbles(self) -> None:
+        count, _, _ = now = *self.rocks.pebbles, self._clipmap.writes
+        if now != self._sifted and count:
+            self._sifted = now
+            self._sift.dispatch(-(-count // 64))
+
     def _raster_for(self, target: Target) -> ViewRaster:
         target.make_room_for_objects()
         if not self._rasters:
             self.pages.build(self._macros, self.queues)
+            self._sift = Program(self._owner, "pebbles.comp.glsl", macros=self._macros)
         if target.precise not in self._rasters:
             macros = {**self._macros, **target.macros}
             self._rasters[target.precise] = ViewRaster(self._owner, macros, self.queues)

@@ -19,6 +19,7 @@ from immersive.terrain.compiled import kernel
 from immersive.terrain.rock_edits import NO_EDITS, RockEdits
 from immersive.terrain.rock_rows import MIN_DIAMETER_M, Rocks
 from immersive.terrain.rocks import Cell, RockField
+from immersive.terrain.soil import PEBBLE_M
 from immersive.terrain.turns import wait_for_turn, worker_pool
 
 # An octave that would hold more than this by its law is held less far.
@@ -27,6 +28,8 @@ _OCTAVE_ROCKS = 60_000
 _STEP_REACH = 0.125
 _PLACED_STEP_M = 64.0
 _FLAGS = int(Flag.SEEN | Flag.CASTS | Flag.ROCK)
+_PEBBLE_OCTAVES = math.ceil(math.log2(PEBBLE_M / MIN_DIAMETER_M))
+_PEBBLE = int(Flag.PEBBLE)
 
 
 @dataclass
@@ -70,6 +73,12 @@ class RockStream:
     @property
     def count(self) -> int:
         return sum(self._instances.count(index) for index in range(PLACED_GROUP + 1))
+
+    @property
+    def pebbles(self) -> tuple[int, int]:
+        """How many instances the first octaves, which hold the pebbles, have; and their uploads."""
+        count = sum(map(self._instances.count, range(_PEBBLE_OCTAVES)))
+        return count, sum(self._instances.writes[:_PEBBLE_OCTAVES])
 
     @property
     def busy(self) -> bool:
@@ -182,3 +191,5 @@ def _fill(
         row["lod"], row["material"] = lods[rock["shape"]], materials[rock["kind"]]
         row["label"] = FIRST_ROCK_LABEL + rock["id"] % (2**32 - FIRST_ROCK_LABEL)
         row["flags"], row["group"], row["ground_m"] = _FLAGS, group, rock["ground_m"]
+        if rock["diameter_m"] < PEBBLE_M:
+            row["flags"] |= _PEBBLE

@@ -56,6 +56,12 @@ Ground ground_at(vec2 offset_m, Detail detail) {
     return Ground(normal, 2.0 * texels.z, unpack_elevation_rad(skyline.x), unpack_distance_m(skyline.y));
 }
 
+// What has been done to the soil at the nearest texel: a SIGN of soil_marks.py.
+int soil_sign(vec2 offset_m, int level) {
+    ivec2 texel = ivec2(floor(levels[level].xy + offset_m * levels[level].z)) & (LEVEL_TEXELS - 1);
+    return int(texelFetch(normals, ivec3(texel, level), 0).w * 65535.0 + 0.5);
+}
+
 mat3 axes_at(vec2 offset_m) {
     return level_axes(up_at(origin_p + offset_m / (2.0 * body_radius_m)));
 }

@@ -60,3 +60,11 @@ bool find_shadow(Caster caster, int map, out Shadow shadow) {
     shadow.high_page = pages.zw;
     return radius_m > 0.7 * shadow.texel_m && all(lessThan(box.xy, vec2(end))) && all(greaterThan(box.zw, vec2(0.0)));
 }
+
+void expire_shadow(Caster caster, int map) {
+    Shadow shadow;
+    if (!find_shadow(caster, map, shadow)) return;
+    for (int y = shadow.low_page.y; y <= shadow.high_page.y; ++y) {
+        for (int x = shadow.low_page.x; x <= shadow.high_page.x; ++x) stale[page_index(map, ivec2(x, y))] = 1u;
+    }
+}

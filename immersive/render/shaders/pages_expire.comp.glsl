@@ -6,12 +6,5 @@ layout(local_size_x = 64) in;
 void main() {
     Caster caster;
     if (!find_caster(true, caster)) return;
-    for (uint maps = my_maps(); maps != 0u; maps &= maps - 1u) {
-        int map = findLSB(maps);
-        Shadow shadow;
-        if (!find_shadow(caster, map, shadow)) continue;
-        for (int y = shadow.low_page.y; y <= shadow.high_page.y; ++y) {
-            for (int x = shadow.low_page.x; x <= shadow.high_page.x; ++x) stale[page_index(map, ivec2(x, y))] = 1u;
-        }
-    }
+    for (uint maps = my_maps(); maps != 0u; maps &= maps - 1u) expire_shadow(caster, findLSB(maps));
 }

@@ -15,7 +15,6 @@ layout(std430, binding = STORAGE_TREADS) readonly buffer Treads { Tread treads[]
 
 // Ribs are trapezoids. Lengths are in pitches.
 const float RIB_WALL = 0.16, RIB_EDGE = 0.25 - 0.5 * RIB_WALL;
-const float RIB_DEPTH = 0.17;
 const float CHEVRON_SWEEP = 0.6;
 
 float rib_height(float x) { return clamp((abs(fract(x) - 0.5) - 0.25) / RIB_WALL + 0.5, 0.0, 1.0); }
@@ -28,8 +27,7 @@ float light_up_to(float x, float shadow) {
 
 // The arguments are those of `grain_at`, and the Sun's direction in the level axes.
 void add_tread(inout Grain grain, vec2 offset_m, int level, vec2 along_m, vec2 across_m, float sun_sine, vec2 sun) {
-    ivec2 texel = ivec2(floor(levels[level].xy + offset_m * levels[level].z)) & (LEVEL_TEXELS - 1);
-    int slot = int(texelFetch(normals, ivec3(texel, level), 0).w * 65535.0 + 0.5) - SIGN_FIRST_MARK;
+    int slot = soil_sign(offset_m, level) - SIGN_FIRST_MARK;
     if (slot < 0) return;
     Tread tread = treads[slot];
     vec2 left = vec2(-tread.forward.y, tread.forward.x);
@@ -50,18 +48,17 @@ void add_tread(inout Grain grain, vec2 offset_m, int level, vec2 along_m, vec2 a
     if (!boot) ribbed *= smoothstep(0.0, 0.012, abs(at_m.y));  // Its two halves are staggered.
     vec2 rate = (tread.forward + sweep * left) / pitch_m;
     // Clods fray the ribs.
-    float x = (at_m.x + sweep * at_m.y + 1.2 * grain.height_m) / pitch_m + tread.phase + (sweep < 0.0 ? 0.5 : 0.0);
+    float x = (at_m.x + sweep * at_m.y + 0.8 * grain.height_m) / pitch_m + tread.phase + (sweep < 0.0 ? 0.5 : 0.0);
     float toward = -dot(sun, rate), span = abs(dot(along_m, rate)) + abs(dot(across_m, rate)) + 0.04;
-    float depth_m = RIB_DEPTH * min(pitch_m, 0.05);
+    float depth_m = boot ? 0.005 : 0.011;
     float shadow = min(depth_m * abs(toward) / max(sun_sine, 0.01), 0.6);
     vec2 ends = x + vec2(-0.5, 0.5) * span, lit = toward < 0.0 ? -ends.yx : ends;
     float light = (light_up_to(lit.y, shadow) - light_up_to(lit.x, shadow)) / span;
     // A box lets through a little of what is finer than itself, which would show as moire.
     ribbed *= smoothstep(1.0, 0.5, span);
 
-    float rough = 1.0 - 0.6 * pressed;
+    float rough = 1.0 - 0.45 * pressed;
     grain.sunlight = mix(1.0, grain.sunlight, rough) * mix(1.0, 1.25 * light / (1.0 + 0.25 * light), ribbed);
-    grain.albedo = mix(1.0, grain.albedo, rough) * (1.0 + 0.08 * ribbed * (0.5 - rib_height(x)));
+    grain.albedo = mix(1.0, grain.albedo, rough) * (1.0 + 0.16 * ribbed * (0.5 - rib_height(x)));
     grain.slope = rough * grain.slope + ribbed * depth_m * (rib_height(ends.y) - rib_height(ends.x)) / span * rate;
-    grain.height_m *= rough;
 }
