@@ -107,7 +107,7 @@ def _thrown(
     puffs["lowest_m"] = grains["position_m"][:, 2] - radii_m
     puffs["area_m2"] = np.pi * radii_m**2 * np.minimum(1.2 * jolts_m_s, 1)
     fastest_m_s, gravity_m_s2 = rises_m_s + spreads_m_s, soil.gravity_m_s2
-    landing_m_s = np.sqrt(fastest_m_s**2 + 4 * gravity_m_s2 * radii_m)
+    landing_m_s = np.sqrt(fastest_m_s**2 + 2 * gravity_m_s2 * radii_m)
     puffs["left_s"] = (fastest_m_s + landing_m_s) / gravity_m_s2
     puffs["seed"] = grains["id"] + np.uint32(round(soil.time_s * 1000) * 65537 % (1 << 32))
     return puffs

@@ -21,7 +21,7 @@ from immersive.geometry.mesh_files import merged
 from immersive.geometry.solids import lathed, placed, posed, rod, rounded_box
 from immersive.geometry.vectors import Array, Vec3, VectorLike
 from immersive.regolith.checks import numbers, within
-from immersive.regolith.layout import PLATE, RING
+from immersive.regolith.layout import PART, PLATE, RING
 from immersive.regolith.shapes import ToolShape
 from immersive.scene.hardware import bolt, finished, flange
 from immersive.scene.models import model_named
@@ -80,13 +80,15 @@ def equipment_model(model: str) -> Model:
 
 
 def equipment_plates(model: str) -> Any:
-    """Return the flat sheets of a tool or a bin, as the solver's parts."""
+    """Return the flat sheets of a tool or a bin, as the solver's parts. A user's mesh has none."""
     what = model.partition(":")[2]
     if model.startswith(_BIN):
         x_m, y_m, z_m = _bin_size_m(what)
         shape = ToolShape.box(x_m + _BIN_WALL_M, y_m + _BIN_WALL_M, z_m)
-    else:
+    elif what in _TOOLS:
         shape = tool_shape(what)
+    else:
+        return np.zeros(0, PART)
     return shape.parts[(shape.parts["kind"] == PLATE) & shape.parts["half"].all(axis=1)]
 
 

@@ -1,12 +1,13 @@
-// Lights each mote, and adds its optical depth and its light to the veil. A mote is drawn as the
-// streak that it makes in a short exposure, and hides the same area however few pixels that is.
+// Lights each mote, and adds its optical depth and its light to the veil. A mote is drawn as a
+// small cloud of specks, which hide the same area however few pixels that is.
 #include "dust.glsl"
 #include "reflectance.glsl"
 #include "seen.glsl"
 #include "veil.glsl"
 
 const float STREAK_S = 1.0 / 120.0;
-const int LONGEST_PX = 24;
+const int MOST_SPECKS = 24;
+const float SPECK_DEPTH = 0.4;  // Optical.
 
 vec3 eye;
 
@@ -33,35 +34,31 @@ float mote_radiance(vec3 point_m) {
     return luminance(radiance);
 }
 
-void streak(int view, Mote mote, float radiance) {
+void strew(int view, Mote mote, float radiance) {
     vec4 head = pixels_from_render(view, mote.point_m);
-    vec4 tail = pixels_from_render(view, mote.point_m - STREAK_S * mote.velocity_m_s);
-    if (min(head.w, tail.w) < near_m) return;
-    vec2 at_px = head.xy / head.w - 0.5, run_px = tail.xy / tail.w - 0.5 - at_px;
-    run_px *= min(LONGEST_PX / max(length(run_px), 1e-6), 1.0);
-    ivec2 low = ivec2(floor(min(at_px, at_px + run_px))), high = ivec2(floor(max(at_px, at_px + run_px))) + 1;
-    if (any(lessThan(high, ivec2(0))) || off_target(ivec3(low, view))) return;
-    touch_veil(view, low, high);
-
-    int taps = 1 + int(0.7 * length(run_px));
-    float depth = near_m / head.w;
-    float optical_depth = min(mote.area_m2 / (square(head.w * pixel_tangent(view)) * float(taps)), 3.0);
-    for (int tap = 0; tap < taps; ++tap) {
-        vec2 spot_px = at_px + run_px * (float(tap) / float(taps));
-        for (int i = 0; i < 4; ++i) {
-            ivec3 pixel = ivec3(ivec2(floor(spot_px)) + ivec2(i & 1, i >> 1), view);
-            if (any(lessThan(pixel.xy, ivec2(0))) || off_target(pixel) || nearest_depth(pixel) > depth) continue;
-            vec2 shares = 1.0 - abs(vec2(pixel.xy) - spot_px);
-            float steps = DUST_STEPS * optical_depth * shares.x * shares.y;
-            add_to_veil(pixel, 0, uint(steps + 0.5));
-            if (radiance > 0.0) add_to_veil(pixel, 1, uint(steps * radiance + 0.5));
-        }
+    if (head.w < near_m + mote.radius_m) return;
+    // Both eyes get the same specks.
+    float area_px = mote.area_m2 / square(distance(mote.point_m, views[0].eye_m.xyz) * pixel_tangent(0));
+    int specks = clamp(int(ceil(area_px / SPECK_DEPTH)), 1, MOST_SPECKS);
+    float mean_steps = DUST_STEPS * min(area_px / float(specks), SPECK_DEPTH);
+    ivec4 box = ivec4(target_px, -1, -1);
+    for (int speck = 0; speck < specks; ++speck) {
+        vec4 luck = random4(ivec3(mote.seed, speck, 3));
+        vec3 from_m = mote.radius_m * (2.0 * luck.xyz - 1.0) - luck.w * STREAK_S * mote.velocity_m_s;
+        vec4 at = pixels_from_render(view, mote.point_m + from_m);
+        ivec3 pixel = ivec3(floor(at.xy / max(at.w, near_m)), view);
+        if (any(lessThan(pixel.xy, ivec2(0))) || off_target(pixel) || nearest_depth(pixel) * at.w > near_m) continue;
+        box = ivec4(min(box.xy, pixel.xy), max(box.zw, pixel.xy));
+        float steps = round(mean_steps * (0.4 + 1.8 * square(fract(64.0 * luck.w))));
+        add_to_veil(pixel, 0, uint(steps));
+        if (radiance > 0.0) add_to_veil(pixel, 1, uint(steps * radiance * STEPS_PER_W_M2_SR + 0.5));
     }
+    if (box.z >= 0) touch_veil(view, box.xy, box.zw);
 }
 
 void main() {
     Mote mote;
     if (!find_mote(mote)) return;
-    float radiance = mote_radiance(mote.point_m);
-    for (int view = 0; view < int(view_count); ++view) streak(view, mote, radiance);
+    float radiance = min(mote_radiance(mote.point_m), 500.0);
+    for (int view = 0; view < int(view_count); ++view) strew(view, mote, radiance);
 }

@@ -35,9 +35,9 @@ layout(std140, binding = BLOCK_LOOSE) uniform LooseSettings {
     int sheet_count;
     uint picture;  // Differs from one picture to the next.
     uint first_vertex;
-    uint massed_lod;
-    uint lone_lod;
+    uint grain_lod;
     int motes;  // For each puff, or particle that is falling.
+    int loose_pad;
     float usual_radius_m;
     float gravity_m_s2;
     mat3x4 sheets[MAX_SHEETS];  // The middle; then each side's direction and half length.

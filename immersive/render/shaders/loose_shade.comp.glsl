@@ -28,25 +28,26 @@ vec3 reflected(vec3 toward) {
 
 const float SEAM_M = 0.004;
 
-// Sets `rough_normal`. x: the factor on sunlight; y: that on albedo. Both have a mean of 1.
-vec2 powder(vec3 at_m, vec2 luck, mat3 axes, float pixel_m) {
+// Sets `rough_normal`. Returns factors with a mean of 1: on sunlight, on albedo, and on light from all round.
+vec3 powder(vec3 at_m, vec2 luck, mat3 axes, float pixel_m) {
     // The pattern was lit from the Sun's bearing. It is tipped onto the side that the soil faces.
     vec3 facing = normal * axes;
     vec2 lean = abs(facing.x) > abs(facing.y) ? vec2(sign(facing.x), 0.0) : vec2(0.0, sign(facing.y));
     mat3 plane = axes * level_axes(abs(facing.z) > 0.7 * largest(abs(facing.xy)) ? vec3(0, 0, 1) : vec3(lean, 0.0));
-    float rung = clamp(log2(max(dot(normal, sun_direction), 1e-3) / GRAIN_TANGENTS.x) / log2(2.5), 0.0, 3.0);
+    // Broken soil is twice as rough as the ground, and so has the shadows of a Sun half as high.
+    float rung = clamp(log2(max(0.5 * dot(normal, sun_direction), 1e-3) / GRAIN_TANGENTS.x) / log2(2.5), 0.0, 3.0);
     vec4 rungs = max(1.0 - abs(rung - vec4(0, 1, 2, 3)), 0.0);
     int light = light_layer(PATTERN_SOIL);
-    vec2 factors = vec2(1.0);
+    vec3 factors = vec3(1.0);
     rough_normal = normal;
     for (int scale = 0; scale < min(GRAIN_SCALES, 2); ++scale) {
         // As grain.glsl's first scale, and then one that suits a particle's share of the surface.
-        float texel_m = scale == 0 ? 1.0 / 4096.0 : 1.0 / 1400.0, strength = scale == 0 ? 0.85 : 0.6;
+        float texel_m = scale == 0 ? 1.0 / 4096.0 : 1.0 / 1400.0, strength = scale == 0 ? 0.85 : 0.75;
         float lod = log2(pixel_m / texel_m), mean = dot(rungs, texelFetch(grains, ivec3(0, 0, light), findMSB(GRAIN_TEXELS)));
         vec2 uv = (at_m * plane).xy / (GRAIN_TEXELS * texel_m) + luck;
         vec4 shape = textureLod(grains, vec3(uv, shape_layer(PATTERN_SOIL)), lod);
-        factors *= 1.0 + strength * vec2(dot(rungs, textureLod(grains, vec3(uv, light), lod)) / mean - 1.0, shape.z);
-        rough_normal -= strength * (plane * vec3(shape.xy, 0.0));
+        factors *= 1.0 + strength * vec3(dot(rungs, textureLod(grains, vec3(uv, light), lod)) / mean - 1.0, shape.z, clamp(0.3 * shape.w, -0.5, 0.4));
+        rough_normal -= 1.5 * strength * (plane * vec3(shape.xy, 0.0));
     }
     rough_normal = normalize(rough_normal);
     return factors;
@@ -65,7 +66,7 @@ vec3 soil_radiance(ivec3 pixel, int s) {
     normal = normalize(mix(spot.axes * ground.normal, hit.normal, 0.4 + 0.6 * own));
     brightness = mix(ground.brightness, LOOSE_BRIGHTNESS, own);
     float pixel_m = pixel_tangent(pixel.z) * near_m / object_depth(pixel, s) * inversesqrt(max(dot(normal, eye), 0.2));
-    vec2 grain = powder(hit.point_m - hit.pose[3], vertices[hit.corners.x].uv, spot.axes, pixel_m);
+    vec3 grain = powder(hit.point_m - hit.pose[3], vertices[hit.corners.x].uv, spot.axes, pixel_m);
 
     vec3 radiance = vec3(0.0);
     float mu0 = dot(normal, sun_direction), sun = mu0 > 0.0 ? sun_past_objects(hit.point_m, hit.face_normal, focus_distance_m) : 0.0;
@@ -77,7 +78,7 @@ vec3 soil_radiance(ivec3 pixel, int s) {
     vec3 facing = mix(normal, rough_normal, 0.6) * spot.axes;
     float caught_w_m2 = sun_irradiance_w_m2 * levels_at(sunlit, spot.offset_m, wide_detail(spot.detail, max(above_m, 1e-3))).x;
     vec3 below_w_m2 = own * PI * (0.5 - 0.5 * facing.z) * caught_w_m2 * ground_diffuse(vec3(1.0), 0.6);
-    radiance += color.a * (below_w_m2 + bounced_w_m2(spot.offset_m, spot.detail, facing)) * ground_diffuse(vec3(brightness), dot(normal, eye));
+    radiance += color.a * grain.z * (below_w_m2 + bounced_w_m2(spot.offset_m, spot.detail, facing)) * ground_diffuse(vec3(brightness), dot(normal, eye));
     add_other_lights(spot, radiance);
     return radiance * 2.0 * color.r * grain.y * drape_at(spot.offset_m, spot.detail);
 }

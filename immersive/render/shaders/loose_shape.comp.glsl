@@ -53,9 +53,9 @@ void make_ball(int corner, float apart, float loose, float seconds) {
     vec4 traits = luck(1), rough = luck(100 + corner);
     vec3 direction = tumbled(ball_corners[corner].xyz, 2, seconds * apart);
     Spot spot = on_surface(BALL * usual_radius_m * direction);
-    if (spot.depth < 0.25 || apart > 0.0) exposed = 1u;
-    spot.at_m -= spot.normal * own.radius_m * (0.22 * rough.w * rough.w + 0.06 * traits.z);
-    spot.normal = normalize(spot.normal + 0.55 * (rough.xyz - 0.5) + direction * 0.5 * spot.depth);
+    if (spot.depth < 0.35 || apart > 0.0) exposed = 1u;
+    spot.at_m -= spot.normal * own.radius_m * (0.28 * rough.w * rough.w + 0.2 * traits.z - 0.08);
+    spot.normal = normalize(spot.normal + 0.7 * (rough.xyz - 0.5) + direction * (0.2 + 0.5 * spot.depth));
 
     // Few clods are large. One that is at rest lies on the bottom of its sphere.
     vec4 face = clod(ball_corners[corner].xyz);
@@ -63,26 +63,26 @@ void make_ball(int corner, float apart, float loose, float seconds) {
     vec3 clod_m = direction * face.w * size_m * (1.0 - 0.15 * rough.w);
     clod_m.z -= (1.0 - loose) * (own.radius_m - 0.5 * size_m);
     vec3 normal = normalize(mix(spot.normal, tumbled(face.xyz, 2, seconds * apart), apart) + 1e-4 * direction);
-    float occlusion = mix(1.0 - 0.6 * spot.depth, 1.0, apart);
+    float occlusion = mix(1.0 - 0.6 * spot.depth - 0.5 * rough.w * rough.w, 1.0, apart);
     put_vertex(corner, held_in(mix(spot.at_m, clod_m, apart), SHEET_M), normal, 0.94 + 0.12 * rough.x, occlusion);
 }
 
-void make_crumb(int crumb, float apart, float loose, float seconds) {
+// Crumbs gather on the side that is bare. `inward` points into the mass, and is 0 deep inside it.
+void make_crumb(int crumb, vec3 inward, float apart, float loose, float seconds) {
     vec4 place = luck(200 + crumb), traits = luck(220 + crumb);
     vec3 direction = random_direction(place.xy);
-    Spot spot = on_surface(BALL * usual_radius_m * direction);
-    float size_m = own.radius_m * (0.1 + 0.12 * traits.x + 0.26 * pow(traits.x, 8.0));
-    size_m *= crumb < RESTING_CRUMBS ? 1.0 : apart;
+    Spot spot = on_surface(BALL * usual_radius_m * normalize(direction - inward));
+    float size_m = own.radius_m * (0.1 + 0.14 * traits.x + 0.26 * pow(traits.x, 7.0));
 
     vec3 lying_m = vec3(direction.xy * (own.radius_m - 0.5 * size_m), 0.5 * size_m - own.radius_m);
     vec3 flying_m = direction * (0.7 * own.radius_m + CRUMB_DRIFT_M_S * place.z * seconds);
-    vec3 centre_m = mix(spot.at_m - 0.15 * size_m * spot.normal, mix(lying_m, flying_m, loose), apart);
+    vec3 centre_m = mix(spot.at_m + (0.45 * place.w - 0.3) * size_m * spot.normal, mix(lying_m, flying_m, loose), apart);
     for (int corner = 0; corner < 6; ++corner) {
         vec4 rough = luck(300 + 6 * crumb + corner);
         vec3 axis = vec3(equal(ivec3(corner >> 1), ivec3(0, 1, 2))) * float(1 - 2 * (corner & 1));
-        axis = tumbled(axis * (0.6 + 0.4 * rough.w) + 0.5 * (rough.xyz - 0.5), 240 + crumb, seconds * apart);
-        vec3 normal = normalize(normalize(axis) + 0.6 * (1.0 - apart) * spot.normal);
-        put_vertex(BALL_VERTICES + 6 * crumb + corner, held_in(centre_m + size_m * axis, SHEET_M), normal, 0.85 + 0.35 * traits.y, 1.0);
+        axis = tumbled(axis * (0.8 + 0.2 * rough.w) + 0.35 * (rough.xyz - 0.5), 240 + crumb, seconds * apart);
+        vec3 normal = normalize(normalize(axis) + (1.0 - apart) * spot.normal);
+        put_vertex(BALL_VERTICES + 6 * crumb + corner, held_in(centre_m + size_m * axis, SHEET_M), normal, 0.88 + 0.3 * traits.y, mix(0.85 + 0.3 * dot(axis, spot.normal), 1.0, apart));
     }
 }
 
@@ -99,10 +99,10 @@ void main() {
         vec3 place_m = chart_from_point(render_from_plot(own.position_m));
         ground_m = own.position_m.z - place_m.z + fine_height_m(place_m.xy, detail_at(place_m.xy));
         float density, loose = looseness(me);
-        mean_near(vec3(0.0), density);
-        apart = smoothstep(mix(1.9, 5.5, loose), mix(1.2, 2.5, loose), density);
+        vec3 inward = mean_near(vec3(0.0), density).xyz / usual_radius_m;
+        apart = smoothstep(mix(1.9, 7.0, loose), mix(1.2, 3.2, loose), density);
         if (lane < BALL_VERTICES) make_ball(lane, apart, loose, seconds);
-        else make_crumb(lane - BALL_VERTICES, apart, loose, seconds);
+        else make_crumb(lane - BALL_VERTICES, 0.9 * inward * inversesqrt(dot(inward, inward) + 0.02), apart, loose, seconds);
     }
     together();
     if (lane != 0) return;
@@ -111,7 +111,7 @@ void main() {
     Instance old = new_instances[index], now;
     old.traits = uint(SOIL_GROUP << 8 | (has_flag(old, FLAG_CASTS) ? FLAG_GONE : 0));
     for (int row = 0; row < 3; ++row) now.anchor_from_mesh[row] = vec4(bound_m * body_rows[row].xyz, dot(body_rows[row].xyz, own.position_m));
-    now.lod = apart > 0.0 ? lone_lod : massed_lod;
+    now.lod = grain_lod;
     now.label = SOIL_LABEL;
     now.traits = uint(SOIL_GROUP << 8 | (exposed != 0u ? FLAG_SEEN | FLAG_CASTS | FLAG_ROCK | FLAG_SOIL : 0));
     now.ground_m = float(first_vertex + uint(me) * GRAIN_VERTICES);

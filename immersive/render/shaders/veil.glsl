@@ -2,8 +2,10 @@
 // the box that was touched, and the last of them leaves it empty.
 #include "views.glsl"
 
-// What dust adds to the first layer for each unit of optical depth.
+// Dust adds its optical depth to the first layer, and that times its radiance to the second. These
+// steps resolve Earthshine, and hold a sunlit depth of some hundreds.
 const float DUST_STEPS = 4096.0;
+const float STEPS_PER_W_M2_SR = 32.0;
 
 // Two layers a view.
 layout(binding = 1, r32ui) uniform uimage2DArray veil_image;

@@ -29,7 +29,8 @@ class Digging:
     """Loose soil, dust and ghosts. Without them, a frame makes no call to GL here.
 
     On a GPU their shaders are compiled with the first live frame's, so that a dig starts without a
-    pause. A software renderer, whose every frame is one, waits until they are needed.
+    pause. A software renderer, whose every frame is one, waits until they are needed. Drivers leave
+    some work until a shader first runs, so a dig's first frame runs them all, with or without soil.
     """
 
     def __init__(
@@ -46,11 +47,8 @@ class Digging:
         self._compiled = software
         self._loose: Loose | None = None  # Once there has been a dig.
         self._ghosts: list[Prop] = []
-
-    def prepare(self, target: Target) -> None:
-        """Compile all the shaders for a kind of target."""
-        for each in self._passes:
-            each.prepare(target)
+        self._rehearsing = False
+        self._dust_sources = 0
 
     def forget(self) -> None:
         if self._loose is not None:
@@ -59,36 +57,39 @@ class Digging:
     def update(self, state: State, target: Target) -> None:
         if not self._compiled and not target.precise:
             self._compiled = True
-            self.prepare(target)
+            for each in self._passes:
+                each.prepare(target)
         soil = self._world.loose_soil if state.loose_version else None
         self._ghosts = [prop for prop in state.props if prop.ghost]
-        if self._loose is None and (soil is not None or state.dig is not None):
+        self._rehearsing = self._loose is None and state.dig is not None and not target.precise
+        if self._rehearsing or (self._loose is None and soil is not None):
             self._loose = self._passes.loose
             self._loose.make_room()
         if self._loose is not None:
             holders = (prop for prop in state.props if prop.seen and is_equipment(prop.model))
-            self._loose.update(soil, tuple(holders))
+            self._loose.update(soil, tuple(holders), least=self._rehearsing)
+            self._dust_sources = max(self._loose.dust_sources, self._rehearsing)
 
     def shape(self, timer: PassTimer) -> None:
         if self._loose is not None and self._loose.shape():
             timer.mark("soil shaping")
 
     def request_pages(self) -> None:
-        if self._loose is not None and self._loose.dust_sources:
-            self._passes.dust.request_pages(self._loose.dust_sources)
+        if self._dust_sources:
+            self._passes.dust.request_pages(self._dust_sources)
 
     def shade(self, target: Target, timer: PassTimer) -> None:
-        if self._loose is not None and self._loose.count:
+        if self._loose is not None and (self._loose.count or self._rehearsing):
             self._loose.shade(target)
             timer.mark("soil shading")
 
     def draw_dust(self, target: Target, timer: PassTimer) -> None:
-        if self._loose is not None and self._loose.dust_sources:
-            self._passes.dust.draw(target, self._loose.dust_sources)
+        if self._dust_sources:
+            self._passes.dust.draw(target, self._dust_sources)
             timer.mark("dust")
 
     def draw_ghosts(self, target: Target, timer: PassTimer) -> None:
-        if self._ghosts:
+        if self._ghosts or self._rehearsing:
             self._passes.ghosts.draw(target, self._ghosts)
             timer.mark("ghosts")
 

@@ -28,14 +28,19 @@ class Ghosts:
         self._owner, self._model_of, self._clipmap, self._veil = owner, model_of, clipmap, veil
         self._count = TargetProgram(owner, "ghost_veil.comp.glsl", macros)
         self._lay = Program(owner, "ghost_lay.comp.glsl", macros=macros)
+        self._nothing = Buffer(owner, np.zeros((3, 4), np.float32))
         self._corners: dict[Mesh, tuple[Buffer, int]] = {}
 
     def prepare(self, target: Target) -> None:
         self._count.compiled(target)
 
     def draw(self, target: Target, props: Sequence[Prop]) -> None:
+        """With no props, the shaders still run, to no effect."""
         program, clipmap = self._count.compiled(target), self._clipmap
         self._veil.open(target)
+        if not props:
+            self._nothing.bind_storage(0)
+            program.dispatch(1)
         for prop in props:
             model, pose = self._model_of(prop.model), body_from_prop(prop)[:3]
             pose[:, 3] -= clipmap.origin_body_m

@@ -63,7 +63,7 @@ class Loose:
             settings=Rows(),
             sheets=Rows(3 * MAX_SHEETS),
         )
-        self._lods: tuple[int, ...] = ()
+        self._lod = 0
         self._soil: LooseSoil | None = None
         self._plot: Plot | None = None
         self._body_from_plot = np.eye(4)
@@ -78,9 +78,9 @@ class Loose:
         self._shade.compiled(target)
 
     def make_room(self) -> None:
-        if not self._lods:
+        if not self._lod:
             meshes = self._objects.meshes
-            self._lods = tuple(meshes.lod_of_pattern(grain_levels(lone)) for lone in (False, True))
+            self._lod = meshes.lod_of_pattern(grain_levels())
             meshes.keep_spare_vertices(MAX_GRAINS * GRAIN_VERTICES)
             self._objects.instances.make_room(SOIL_GROUP, 2 * MAX_GRAINS)
 
@@ -88,8 +88,8 @@ class Loose:
         """Have the soil shaped again: the ground under it may have changed."""
         self._stale = True
 
-    def update(self, soil: LooseSoil | None, holders: tuple[Prop, ...]) -> None:
-        """Take the soil, and the tools and bins that may hold it."""
+    def update(self, soil: LooseSoil | None, holders: tuple[Prop, ...], least: int) -> None:
+        """Take the soil, and the tools and bins that may hold it. List at `least` so many rows."""
         if soil is not self._soil:
             self._take(soil)
         if soil is not None and (self._stale or holders != self._holders):
@@ -97,7 +97,7 @@ class Loose:
             self._block["sheets"][: len(sheets)] = sheets
             self._holders, self._sheets, self._stale = holders, len(sheets) // 3, True
         # Dust alone needs one row, so that there are shadow maps to read.
-        listed = max(self.count, self._shaped, min(self._puffs, 1))
+        listed = max(self.count, self._shaped, min(self._puffs, 1), least)
         if self._stale or listed != self._listed:
             self._listed, self._stale = listed, True
             self._objects.instances.recount(SOIL_GROUP, 2 * listed, self._body_from_plot[:3, 3])
@@ -120,7 +120,7 @@ class Loose:
         rows[:, :3] = clipmap.render_from_body @ pose[:, :3]
         rows[:, 3] = clipmap.render_from_body @ (pose[:, 3] - clipmap.origin_body_m)
         block["counts"] = self.count, self._puffs, self._sheets, self._picture
-        block["meshes"] = meshes.first_spare_vertex, *self._lods, self._motes
+        block["meshes"] = meshes.first_spare_vertex, self._lod, self._motes, 0
         block.send()
         if not self._stale:
             return False
@@ -137,7 +137,7 @@ class Loose:
 
     def _take(self, soil: LooseSoil | None) -> None:
         self._soil, self._stale = soil, True
-        self.count = self.dust_sources = self._puffs = 0
+        self.count = self.dust_sources = self._puffs = self._motes = 0
         if soil is None:
             return
         self.make_room()
