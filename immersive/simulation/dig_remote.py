@@ -97,7 +97,7 @@ class Remote:
         """Put all the soil back. Return the ground, and the mass that it has gained."""
         pit = self.pit
         pit.place_tool(moved(vec3(pit.tool_position_m), (0.0, 0.0, 1.0), _CLEAR_M))
-        pit.close_up()
+        pit.remove_bin()
         return pit.heights_m, pit.total_kg - self._began_kg
 
     def _in_work(self, vector: Array) -> Vec3:

@@ -68,7 +68,6 @@ def _spread(head: Any, ground: Ground, heights: Any, at: Any, own: int, mass_kg:
     for row in range(first_row, rows):
         for column in range(first_column, columns):
             heights[row, column] += height_m * weights[k]
-            ground.moved[row, column] = True
             k += 1
     note_change(ground, first_row, rows, first_column, columns)
 
@@ -106,12 +105,14 @@ def _find_place(head: Any, ground: Ground, entry: Any, point: Vec3) -> None:
 
 
 @kernel
-def keep_books(arrays: Arrays, ground: Ground, closing: bool) -> None:
-    """Follow the particles' moves. When closing, all that is not in the tool joins the ground."""
+def keep_books(arrays: Arrays, ground: Ground, seconds: float) -> None:
+    """Follow so many seconds. After infinitely many, all but the tool's load is ground."""
     head, state, tool = arrays.head[0], ground.state[0], arrays.tools[0]
     radius_m, velocity, spin = head.radius, read(tool.velocity), read(tool.spin)
     fastest_m_s = math.sqrt(dot(velocity, velocity)) + tool.reach * math.sqrt(dot(spin, spin))
-    fastest_m_s = _SLOW_M_S + 1.5 * fastest_m_s
+    state.thrown_m_s -= head.gravity * min(seconds, 1.0) / 2
+    state.thrown_m_s = max(state.thrown_m_s, _SLOW_M_S + 1.5 * fastest_m_s)
+    closing = seconds == math.inf
     state.loose_kg = state.carried_kg = state.binned_kg = 0.0
     for i in range(head.count):
         entry = ground.entries[i]
@@ -127,8 +128,7 @@ def keep_books(arrays: Arrays, ground: Ground, closing: bool) -> None:
         settled = arrays.asleep[i] and not held
         over = _SETTLES if settled else _LEAVES if entry.lying else _JOINS
         top_m = ground.level[node] + over * radius_m
-        if entry.shares:
-            _slow_down(arrays.motion[i], fastest_m_s)
+        _slow_down(arrays.motion[i], state.thrown_m_s)
         entry.lying = entry.firm or (point[2] < top_m and zone != WALL) or (closing and not held)
         pace = SHARES if closing else 1
         shares = min(entry.shares + pace, SHARES) if entry.lying else max(entry.shares - pace, 0)

@@ -28,15 +28,15 @@ _FORGETS_M_S = 0.25  # How fast `wanted` rises where the tool has been.
 _CLEAR = 2.0  # In mean radii: how far the floor keeps from a particle that is awake.
 _CRUMB, _CRUMBLES_S = 0.01, 0.15  # What is left of a shifted bond, and how soon.
 _CREEP = 0.1  # Times sqrt(g R).
-_FULL = 0.85  # Of the most particles. Beyond it the hollow shrinks.
+_FULL, _BUSY = 0.85, 0.36  # Of the most particles, in all and awake. Beyond, the hollow shrinks.
 
 
 @kernel
 def close_ground(arrays: Arrays, ground: Ground, probes: Any, seconds: float) -> None:
     """Follow so many seconds. After infinitely many, nothing is left but what is loose."""
     head, state, floor, tool = arrays.head[0], ground.state[0], arrays.floor, arrays.tools[0]
-    closing = seconds == math.inf
-    spare_share = _FULL - head.count / len(ground.entries)
+    closing, most = seconds == math.inf, len(ground.entries)
+    spare_share = min(_FULL - head.count / most, _BUSY - head.awake / most)
     state.room = min(max(state.room + min(seconds, 1.0) * min(20 * spare_share, 0.5), 0.2), 1.0)
     # `spare` takes the height to which the floor may rise.
     for i in range(0 if closing else head.count):
@@ -129,7 +129,7 @@ def _is_spent(arrays: Arrays, ground: Ground, i: int) -> bool:
     if arrays.asleep[i]:
         # Soil stays on a rock, while there is room for it.
         state = ground.state[0]
-        stray = state.room < 1 or highest_m == state.rim_m
+        stray = head.count > _FULL * len(ground.entries) or highest_m == state.rim_m
         ready = entry.shares == SHARES or (stray and not over_tool(state, point, head.radius))
         spent = (closed and ready) or point[2] < lowest_m - LARGEST * head.radius
         if near and not spent and not grain.pinned:

@@ -32,13 +32,15 @@ STATE = np.dtype(
         ("stands_m", "f8"),  # What cohesion adds to the drop between two nodes.
         ("block_m", "f8"),  # The height at which the block repeats.
         ("next_id", "i8"),
+        ("next_tile", "i8"),  # Where slumping goes on.
         ("changed", "i8", 4),  # Where the rows, then the columns, that changed start and stop.
         ("loose_kg", "f8"),
         ("carried_kg", "f8"),
         ("binned_kg", "f8"),  # Loose, but in the bin.
         ("rim_m", "f8"),
+        ("thrown_m_s", "f8"),  # The fastest that the tool can lately have thrown soil.
         ("room", "f8"),  # Scales the margins round the tool, to keep within the count.
-        ("heading", "f8", 2),  # Up to 1 long.
+        ("heading", "f8", 3),  # Up to 1 long.
         ("low", "f8", 3),  # The corners of a box round the tool.
         ("high", "f8", 3),
         ("position", "f8", 3),  # The tool, a tick ago.
@@ -56,7 +58,7 @@ class Ground(NamedTuple):
     firm: Any  # The same, of only the undisturbed soil.
     hard: Any
     zone: Any
-    moved: Any  # Whether `level` has ever changed.
+    found: Any  # `level` at the start. Its slopes hold, however steep.
     wanted: Any  # The tool needs particles down to here.
     spare: Any  # Infinite between calls.
     live: Any  # Tiles where the floor may rise.

@@ -25,8 +25,9 @@ from immersive.regolith.algebra import (
 from immersive.regolith.compiled import helper, kernel
 from immersive.regolith.walls import over_floor
 
-FASTEST_M_S = 2.0  # So that no tick takes the tool through a wall, or a particle.
-_ROCK_FRICTION = 0.5
+_FASTEST_M_S = 2.0  # So that no tick takes the tool through a wall, or a particle.
+_LEVER_M_S = 0.1  # How fast the wrist may prise it off a rock.
+_ROCK_FRICTION, _PUSHES = 0.5, 8
 _TOUCH_M, _WEDGED_M = 1e-6, 2e-4
 _ZERO = (0.0, 0.0, 0.0)
 
@@ -38,8 +39,10 @@ def guard(heads: Any, tools: Any, floor: Any, probes: Any, states: Any, loads: A
     if len(loads):
         _hold_back(head, tool, floor, probes, state, loads)
     else:
-        while _deepest(head, tool, floor, probes, state)[1] > _WEDGED_M:
-            tool.position[2] += 0.001
+        depth_m = _deepest(head, tool, floor, probes, state)[1]
+        while depth_m > _WEDGED_M:
+            tool.position[2] += max(depth_m, 0.001)
+            depth_m = _deepest(head, tool, floor, probes, state)[1]
     write(state.position, read(tool.position))
     write(state.velocity, read(tool.velocity))
     write_turn(state.turn, read_turn(tool.turn))
@@ -51,24 +54,30 @@ def _hold_back(head: Any, tool: Any, floor: Any, probes: Any, state: Any, loads:
     state.coast_s -= tick_s
     if state.coast_s < 0:
         write(tool.hand_velocity, _ZERO)
-    _limit_speed(tool, state, FASTEST_M_S * tick_s)
-    normal, depth_m = _deepest(head, tool, floor, probes, state)
-    if depth_m <= _TOUCH_M:
+    moved = minus(read(tool.position), start)
+    free_m = math.sqrt(dot(moved, moved))
+    if free_m > _FASTEST_M_S * tick_s:
+        share, free_m = _FASTEST_M_S * tick_s / free_m, _FASTEST_M_S * tick_s
+        write(tool.position, along(start, moved, share))
+        write(tool.velocity, times(read(tool.velocity), share))
+    _limit_turn(tool, state, _FASTEST_M_S / 2 * tick_s)
+    if _deepest(head, tool, floor, probes, state)[1] <= _TOUCH_M:
         for step in range(len(loads)):
             write(state.impulse, along(read(state.impulse), read(loads[step, 0]), head.step_s))
         return
-    for _ in range(8):
+    free = read(tool.position)
+    for lever_m in _LEVER_M_S * tick_s, 0.0:
+        write(tool.position, free)
+        _limit_turn(tool, state, lever_m)
+        depth_m = _push_out(head, tool, floor, probes, state)
         moved = minus(read(tool.position), start)
-        slid = along(moved, normal, -dot(moved, normal))
-        held = min(_ROCK_FRICTION * depth_m / math.sqrt(dot(slid, slid) + 1e-30), 1.0)
-        write(tool.position, along(along(read(tool.position), normal, depth_m), slid, -held))
-        normal, depth_m = _deepest(head, tool, floor, probes, state)
-        if depth_m <= _TOUCH_M:
+        if depth_m <= _WEDGED_M and dot(moved, moved) <= (free_m + 2 * _LEVER_M_S * tick_s) ** 2:
             break
-    if depth_m > _WEDGED_M:
+    else:
+        # It is wedged. If the floor has risen beside a cliff, it is also eased out of that.
         write(tool.position, start)
-        write_turn(tool.turn, read_turn(state.turn))
-        write(tool.spin, _ZERO)
+        normal, depth_m = _deepest(head, tool, floor, probes, state)
+        write(tool.position, along(start, normal, min(max(depth_m, 0.0), _LEVER_M_S * tick_s)))
     velocity = times(minus(read(tool.position), start), 1 / tick_s)
     write(tool.velocity, velocity)
     # Soil and rock together gave whatever the wrist did not.
@@ -79,12 +88,21 @@ def _hold_back(head: Any, tool: Any, floor: Any, probes: Any, state: Any, loads:
 
 
 @helper
-def _limit_speed(tool: Any, state: Any, most_m: float) -> None:
-    moved = minus(read(tool.position), read(state.position))
-    share = most_m / math.sqrt(dot(moved, moved) + 1e-30)
-    if share < 1:
-        write(tool.position, along(read(state.position), moved, share))
-        write(tool.velocity, times(read(tool.velocity), share))
+def _push_out(head: Any, tool: Any, floor: Any, probes: Any, state: Any) -> float:
+    """Returns the depth that is left."""
+    for left in range(_PUSHES, -1, -1):
+        normal, depth_m = _deepest(head, tool, floor, probes, state)
+        if depth_m <= _TOUCH_M or not left:
+            break
+        moved = minus(read(tool.position), read(state.position))
+        slid = along(moved, normal, -dot(moved, normal))
+        held = min(_ROCK_FRICTION * depth_m / math.sqrt(dot(slid, slid) + 1e-30), 1.0)
+        write(tool.position, along(along(read(tool.position), normal, depth_m), slid, -held))
+    return depth_m
+
+
+@helper
+def _limit_turn(tool: Any, state: Any, most_m: float) -> None:
     turned = angle_between(read_turn(tool.turn), read_turn(state.turn))
     share = most_m / (tool.reach * math.sqrt(dot(turned, turned)) + 1e-30)
     if share < 1:

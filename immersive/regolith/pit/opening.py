@@ -29,15 +29,16 @@ from immersive.regolith.layout import (
 from immersive.regolith.neighbours import cell_at, close, link, place_of
 from immersive.regolith.pit.books import centre_of, mass_of
 from immersive.regolith.pit.ground import RIM, SHARES, TILE, WALL, Ground
+from immersive.regolith.solver import BOND_GAP
 from immersive.regolith.terraces import clearance_m, node_of, nodes_round
 from immersive.regolith.walls import find_contacts
 
 # The hollow round each point of the tool, in mean radii: its depth, the radius of its flat bottom,
 # and its widest. Its sides rise at a slope. Ahead it is stretched, to hold the wedge that fails.
 _BELOW, _FLAT, _WIDEST, _SLOPE, _STRETCH = 5.0, 4.0, 13.0, 1.3, 0.55
+_PLUNGE = 4.0  # More depth under a tool that heads down, or the floor would bear it.
 _FORESIGHT_S = 0.02
 _MOST_AT_ONCE = 500
-_BOND_GAP = 0.002
 
 
 @kernel
@@ -97,13 +98,15 @@ def _want(head: Any, tool: Any, ground: Ground, points: Any) -> tuple[int, int, 
     pull = along(read(tool.velocity), minus(read(tool.hand_position), read(tool.position)), 10.0)
     speed_m_s = math.sqrt(dot(pull, pull))
     rate = 0.2 * min(speed_m_s / 0.05, 1.0)
-    for k in range(2):
+    for k in range(3):
         state.heading[k] += rate * (pull[k] / (speed_m_s + 1e-9) - state.heading[k])
     bias = math.hypot(state.heading[0], state.heading[1]) + 1e-9
     east, north = state.heading[0] / bias, state.heading[1] / bias
     shrink = 1 - _STRETCH * min(1.5 * bias, 1.0)
     unit_m = head.radius * state.room
-    below_m, flat_m = head.radius * 2 + (_BELOW - 2) * unit_m, head.radius + (_FLAT - 1) * unit_m
+    plunge = _PLUNGE * max(-state.heading[2], 0.0)
+    below_m = head.radius * 2 + (_BELOW - 2 + plunge) * unit_m
+    flat_m = head.radius + (_FLAT - 1 + plunge / 2) * unit_m
     widest_m = flat_m + (_WIDEST - _FLAT) * unit_m
     size = len(wanted), len(wanted[0])
     box = size[0], 0, size[1], 0
@@ -204,4 +207,4 @@ def _make(arrays: Arrays, ground: Ground, at: Vec3, radius_m: float, row: int, c
             write(pair, apart, APART + lane, BLOCK)
             if entry.firm and ground.entries[j].firm and head.law[6] > 0:
                 apart = minus(at, centre_of(arrays, j))
-                pair[BOND + lane] = close(apart, motion, i, j, _BOND_GAP * head.radius)
+                pair[BOND + lane] = close(apart, motion, i, j, BOND_GAP * head.radius)

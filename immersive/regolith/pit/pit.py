@@ -11,12 +11,13 @@ from immersive.errors import ImmersiveError
 from immersive.geometry.vectors import Array, VectorLike
 from immersive.regolith.checks import MAX_DISTANCE_M, numbers, within
 from immersive.regolith.grains import GRAIN
+from immersive.regolith.pit.bin import Bin
 from immersive.regolith.pit.books import keep_books, list_loose
 from immersive.regolith.pit.closing import close_ground
 from immersive.regolith.pit.guard import guard
 from immersive.regolith.pit.opening import open_ground
 from immersive.regolith.pit.probes import probes_of, spread_over
-from immersive.regolith.pit.setting import lay_ground, stand_bin
+from immersive.regolith.pit.setting import lay_ground
 from immersive.regolith.pit.slump import slump
 from immersive.regolith.shapes import ToolShape
 from immersive.regolith.soil import Soil
@@ -75,7 +76,7 @@ class Pit:
         self._loads = np.zeros((max(int(_TICK_S / bed.step_s), 1), 1, 6))
         self._grains = np.zeros(most, GRAIN)
         self._node_kg_m = soil.bulk_density_kg_m3 * spacing_m**2
-        self._bin: tuple[Any, float] | None = None
+        self._bin: Bin | None = None
         self._ticks, self._owed_s = 0, 0.0
         self.tick_s = len(self._loads) * bed.step_s
         self.force_n: Array = np.zeros(3)
@@ -118,14 +119,13 @@ class Pit:
     def delivered_kg(self) -> float:
         if self._bin is None:
             return 0.0
-        inside, empty_m = self._bin
-        fill_m = max(float(self._ground.level[inside].sum()) - empty_m, 0.0)
-        return fill_m * self._node_kg_m + float(self._state["binned_kg"])
+        return self._bin.fill_m * self._node_kg_m + float(self._state["binned_kg"])
 
     @property
     def total_kg(self) -> float:
         """All the soil above z = 0, less what is missing below it. This sums the whole map."""
-        return float(self._ground.level.sum() * self._node_kg_m + self._state["loose_kg"])
+        sum_m = self._ground.level.sum() - (self._bin.plinth_m if self._bin else 0.0)
+        return float(sum_m * self._node_kg_m + self._state["loose_kg"])
 
     @property
     def heights_m(self) -> Array:
@@ -135,7 +135,6 @@ class Pit:
     def place_tool(self, position_m: VectorLike, orientation: Any = UPRIGHT) -> None:
         """Put the tool somewhere at once, at rest: empty, and lifted clear of the ground."""
         self._tool.place(position_m, orientation)
-        self._record["position"][2] = max(self._record["position"][2], self._arrays.floor.min())
         self._state["low"] = math.inf
         self.close_up()
         self._tool.place(self._tool.position_m, orientation)
@@ -143,14 +142,20 @@ class Pit:
     def add_bin(self, centre_m: VectorLike, size_m: VectorLike) -> None:
         """Stand an open box on the ground, unturned. `centre_m` is the middle of its bottom."""
         if self._bin is not None:
-            raise ImmersiveError("This pit has a bin already. Make a new pit to move it.")
+            raise ImmersiveError("This pit has a bin already. Remove that first.")
         centre = numbers(centre_m, (3,), MAX_DISTANCE_M, "The bin's centre")
+        size = numbers(size_m, (3,), 10, "The bin's size")
         self.close_up()
-        inside = stand_bin(
-            self._arrays, self._ground, centre, numbers(size_m, (3,), 10, "Its size")
-        )
-        self._bin = inside, float(self._ground.level[inside].sum())
+        self._bin = Bin(self._arrays, self._ground, centre, size)
         self.close_up()
+
+    def remove_bin(self) -> None:
+        """Take away the bin, if there is one, and leave what it held on the ground."""
+        if self._bin is not None:
+            self.close_up()
+            self._bin.remove()
+            self._bin = None
+            self.close_up()
 
     def pull(
         self,
@@ -196,6 +201,8 @@ class Pit:
             then_s, now_s = now_s, time.perf_counter()
             if 2 * now_s - then_s > stop_s:
                 break
+        if self._head["crowded"]:
+            raise ImmersiveError("The tool has crushed the particles together. Use less force.")
         if done:
             self.force_n = self._state["impulse"] / (done * self.tick_s)
             self._state["impulse"] = 0
@@ -215,7 +222,7 @@ class Pit:
         A tool that is then in the ground is emptied and lifted out.
         """
         for _ in range(2):
-            keep_books(self._arrays, self._ground, True)
+            keep_books(self._arrays, self._ground, math.inf)
             close_ground(self._arrays, self._ground, self._probes, math.inf)
             while slump(self._arrays.head, self._arrays.floor, self._ground, math.inf):
                 pass
@@ -224,7 +231,7 @@ class Pit:
             if self._record["position"][2] == height_m:
                 break
             self._state["low"] = math.inf
-        keep_books(self._arrays, self._ground, False)
+        keep_books(self._arrays, self._ground, 0.0)
 
     def _guard(self, loads: Array) -> None:
         arrays = self._arrays
@@ -238,7 +245,7 @@ class Pit:
         if turn % _ROUND == 0:
             open_ground(arrays, ground, self._points)
         elif turn % _ROUND == 6:
-            keep_books(arrays, ground, False)
+            keep_books(arrays, ground, _ROUND * self.tick_s)
         elif turn == 9:
             close_ground(arrays, ground, self._probes, 2 * _ROUND * self.tick_s)
         elif turn % _ROUND == 3:

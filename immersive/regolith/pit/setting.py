@@ -1,17 +1,15 @@
-"""Setting out a pit: its maps, and its bin."""
+"""Setting out a pit's maps."""
 
 import math
 from typing import Any
 
 import numpy as np
 
-from immersive.errors import ImmersiveError
-from immersive.geometry.vectors import Array
 from immersive.regolith import layout
 from immersive.regolith.checks import numbers, within
 from immersive.regolith.layout import Arrays
 from immersive.regolith.pit.block import make_block
-from immersive.regolith.pit.ground import BIN, ENTRY, RIM, STATE, TILE, WALL, Ground
+from immersive.regolith.pit.ground import ENTRY, RIM, STATE, TILE, WALL, Ground
 from immersive.regolith.solver import Regolith
 
 _MOST_NODES = 2048
@@ -60,7 +58,7 @@ def lay_ground(
         firm=firm,
         hard=hard,
         zone=zone,
-        moved=np.zeros(level.shape, bool),
+        found=level.copy(),
         wanted=np.full(level.shape, math.inf),
         spare=np.full(level.shape, math.inf),
         live=np.zeros(tiles, bool),
@@ -72,28 +70,3 @@ def lay_ground(
         weights=np.zeros(1024),
         state=state,
     )
-
-
-def stand_bin(arrays: Arrays, ground: Ground, centre_m: Array, size_m: Array) -> Any:
-    """Make a bin's walls and bottom hard ground. Returns the slices of the nodes inside it."""
-    head = arrays.head[0]
-    spacing_m = float(head["floor_spacing"])
-    for side_m in size_m[:2]:
-        within(side_m, round(6 * spacing_m, 3), 10, "A side of the bin", "m")
-    within(size_m[2], 0.001, 10, "The bin's height", "m")
-    # Each wall is the two lines of nodes that it stands between.
-    low, high = (
-        np.floor((centre_m[:2] + way * size_m[:2] - head["floor_corner"]) / spacing_m).astype(int)
-        for way in (-0.5, 0.5)
-    )
-    if low.min() < 1 or (high + 2 > ground.level.shape[::-1]).any():
-        raise ImmersiveError("The bin reaches beyond the ground. Put it nearer to the middle.")
-    whole = np.s_[low[1] : high[1] + 2, low[0] : high[0] + 2]
-    inside = np.s_[low[1] + 2 : high[1], low[0] + 2 : high[0]]
-    rim_m = ground.state[0]["rim_m"] = centre_m[2] + size_m[2]
-    bottom_m, rock = arrays.floor[inside].copy(), ground.zone[inside] == WALL
-    ground.hard[whole], ground.zone[whole] = np.maximum(arrays.floor[whole], rim_m), WALL
-    ground.hard[inside], ground.zone[inside] = bottom_m, np.where(rock, WALL, BIN)
-    ground.firm[whole] = -math.inf
-    arrays.floor[whole] = ground.hard[whole]
-    return inside

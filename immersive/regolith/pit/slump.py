@@ -9,24 +9,28 @@ from immersive.regolith.pit.ground import TILE, WALL, Ground
 
 _RATE = 0.25  # Of the excess, in one pass.
 _LEAST_M = 1e-4
+_MOST_TILES = 64  # In one pass.
 _UNEVEN = 0.25  # The slope that holds varies from node to node, or heaps would have facets.
 
 
 @kernel
 def slump(heads: Any, floor: Any, ground: Ground, seconds: float) -> bool:
-    """Make one pass over the ground that has no particles. Returns whether any slid."""
+    """Make one pass over the ground that has no particles. Returns whether more may slide."""
     slid, spacing_m = False, heads[0].floor_spacing
     most_m = math.sqrt(heads[0].gravity * spacing_m) * seconds
-    for tile_row in range(len(ground.sliding)):
-        first_row, rows = max(tile_row * TILE, 1), min((tile_row + 1) * TILE, len(floor) - 1)
-        for tile in range(len(ground.sliding[0])):
-            if ground.sliding[tile_row, tile]:
-                ground.sliding[tile_row, tile] = False
-                first, stop = max(tile * TILE, 1), min((tile + 1) * TILE, len(floor[0]) - 1)
-                for row in range(first_row, rows):
-                    for column in range(first, stop):
-                        if _is_still(floor, ground, row, column):
-                            slid |= _slide(spacing_m, most_m, floor, ground, row, column)
+    state, sliding, left = ground.state[0], ground.sliding, _MOST_TILES
+    for _ in range(sliding.size):
+        state.next_tile = (state.next_tile + 1) % sliding.size
+        tile_row, tile = divmod(state.next_tile, len(sliding[0]))
+        if sliding[tile_row, tile]:
+            sliding[tile_row, tile], left = False, left - 1
+            first, stop = max(tile * TILE, 1), min((tile + 1) * TILE, len(floor[0]) - 1)
+            for row in range(max(tile_row * TILE, 1), min((tile_row + 1) * TILE, len(floor) - 1)):
+                for column in range(first, stop):
+                    if _is_still(floor, ground, row, column):
+                        slid |= _slide(spacing_m, most_m, floor, ground, row, column)
+            if not left:
+                return True
     return slid
 
 
@@ -50,10 +54,10 @@ def _slide(
     excess_m, to = _LEAST_M, here
     for r in range(row - 1, row + 2):
         for c in range(column - 1, column + 2):
-            drop_m = level[here] - level[r, c]
-            drop_m -= holds_m * (math.sqrt(2) if r != row and c != column else 1.0)
-            disturbed = ground.moved[here] or ground.moved[r, c]
-            if drop_m > excess_m and disturbed and _is_still(floor, ground, r, c):
+            step_m = holds_m * (math.sqrt(2) if r != row and c != column else 1.0)
+            step_m = max(step_m, ground.found[here] - ground.found[r, c])
+            drop_m = level[here] - level[r, c] - step_m
+            if drop_m > excess_m and _is_still(floor, ground, r, c):
                 excess_m, to = drop_m, (r, c)
     free_m = max(level[here] - ground.firm[here], excess_m - state.stands_m)
     moved_m = min(2 * _RATE * excess_m, free_m, level[here] - ground.hard[here])
@@ -62,7 +66,7 @@ def _slide(
     moved_m = min(moved_m, most_m)
     for node, change_m in (here, -moved_m), (to, moved_m):
         level[node] += change_m
-        floor[node], ground.moved[node] = max(level[node], ground.hard[node]), True
+        floor[node] = max(level[node], ground.hard[node])
     ground.firm[here] = min(ground.firm[here], level[here])
     note_change(ground, row - 1, row + 2, column - 1, column + 2)
     return True
