@@ -66,7 +66,7 @@ class Errands:
         if (path := self._saver.rescue(visit.state)) is None:
             return ""
         self.scene_file = path
-        visit.tell(f"The rock edits that were not saved are in {path}")
+        visit.tell(f"The changes that were not saved are in {path}")
         return visit.notice
 
     def _move(self, visit: Visit, world: World, placement: Placement, path: Path | None) -> Visit:

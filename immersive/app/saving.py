@@ -1,4 +1,4 @@
-"""Keeping a visit's rock edits in a scene file."""
+"""Keeping a visit's rock edits in a scene file, and its soil beside that."""
 
 import itertools
 import os
@@ -10,7 +10,8 @@ from msgspec.structs import replace
 from immersive.app.report import report_of
 from immersive.errors import ImmersiveError
 from immersive.files import data_dir
-from immersive.scene.scene import rewrite_edits, write_scene
+from immersive.scene.scene import Scene, rewrite_edits, write_scene
+from immersive.scene.soil_file import with_soil_file, write_soil
 from immersive.scene.state import State
 from immersive.scene.world import World
 from immersive.terrain.rock_edits import RockEdits
@@ -22,19 +23,21 @@ class Saver:
     def __init__(self, world: World, path: Path | None, folder: Path) -> None:
         self._world, self._scene, self._path, self._folder = world, world.scene, path, folder
         self._compared: tuple[RockEdits, bool] = world.scene.edits, False
+        self._dug_version = world.soil.dug_version
 
     def unsaved(self, edits: RockEdits) -> bool:
+        """Digging counts. Prints and tracks do not, or no visit would end without a file."""
         if edits is not self._compared[0]:
             self._compared = edits, _contents(edits) != _contents(self._scene.edits)
-        return self._compared[1]
+        return self._compared[1] or self._dug_version != self._world.soil.dug_version
 
     def save(self, state: State) -> Path:
         """Write into the user's file if it still describes this scene, and else into a new one."""
-        scene = replace(self._scene, edits=state.rock_edits)
-        if self._path is None or not rewrite_edits(scene, self._path):
-            return self._write_new(state, "edited")
-        self._scene, self._compared = scene, (state.rock_edits, False)
-        return self._path
+        if self._path is not None:
+            scene = self._with_soil(replace(self._scene, edits=state.rock_edits), self._path)
+            if rewrite_edits(scene, self._path, lambda: self._write_soil(scene)):
+                return self._note(scene, self._path)
+        return self._write_new(state, "edited")
 
     def rescue(self, state: State) -> Path | None:
         """Write unsaved edits to a new file, since the user may have meant to discard them."""
@@ -52,10 +55,28 @@ class Saver:
         scene = replace(self._scene, title=now.site, start=start, edits=state.rock_edits)
         stem = f"{re.sub(r'[^a-z0-9]+', '-', now.site.lower())[:60].strip('-') or 'scene'}-{suffix}"
         try:
-            write_scene(scene, path := _unused(self._folder.absolute(), stem))
+            return self._write(scene, _unused(self._folder.absolute(), stem))
         except ImmersiveError:
-            write_scene(scene, path := _unused(data_dir() / "scenes", stem))
-        self._scene, self._path, self._compared = scene, path, (state.rock_edits, False)
+            return self._write(scene, _unused(data_dir() / "scenes", stem))
+
+    def _write(self, scene: Scene, path: Path) -> Path:
+        scene = self._with_soil(scene, path)
+        self._write_soil(scene)
+        write_scene(scene, path)
+        return self._note(scene, path)
+
+    def _with_soil(self, scene: Scene, path: Path) -> Scene:
+        """Bare ground has not read the soil file, and leaves it as it is."""
+        is_bare = self._world.surface.detail is None
+        return scene if is_bare else with_soil_file(scene, self._world.soil, path)
+
+    def _write_soil(self, scene: Scene) -> None:
+        if scene.soil.file is not None and self._world.surface.detail is not None:
+            write_soil(self._world.soil, Path(scene.soil.file))
+
+    def _note(self, scene: Scene, path: Path) -> Path:
+        self._scene, self._path, self._compared = scene, path, (scene.edits, False)
+        self._dug_version = self._world.soil.dug_version
         return path
 
 

@@ -15,6 +15,7 @@ from immersive.app.cockpit.excavation import Excavation
 from immersive.app.cockpit.settings import check_names, chosen_dig, dig_spec
 from immersive.app.report import RunReport
 from immersive.app.rocks import Rocks
+from immersive.app.soil import Soil
 from immersive.errors import ImmersiveError
 from immersive.geometry.body import lat_lon_deg
 from immersive.geometry.view import View, centred_tangents
@@ -81,6 +82,7 @@ class Simulator:
         )
         self._scene_file = own_scene_file(sources)
         self.rocks = Rocks(lambda: self._world(detail_by_default=True), self._keep_edits)
+        self.soil = Soil(lambda: self._world(detail_by_default=True))
         self._detail, self._progress = detail, progress
         self._worlds: dict[bool, World] = {}
         self._context: OffscreenContext | None = None
@@ -154,9 +156,11 @@ class Simulator:
             suit,
             play,
         )
-        placement = place(self._world(detail_by_default=True), viewpoint)
+        world = self._world(detail_by_default=True)
+        placement = place(world, viewpoint)
         view = View(placement.body_from_camera, centred_tangents(fov, size))
-        return self._still(placement.state, view.stereo() if stereo else (view,), size, quality)
+        with world.driven_until(play):
+            return self._still(placement.state, view.stereo() if stereo else (view,), size, quality)
 
     def dig(
         self,
@@ -201,7 +205,7 @@ class Simulator:
         self._make_context_current()
         from immersive.app.wall.stills import draw_wall
 
-        with display_errors():
+        with display_errors(), world.driven_until(state.play_s):
             return draw_wall(world, state, layout, preset, chosen, scale)
 
     def run(
@@ -347,7 +351,8 @@ class Simulator:
         return export_region(Path(path), world.rocks, region, min_diameter, kinds, edits)._asdict()
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the scene as a scene file."""
+        """Write the scene as a scene file, and any changed soil beside it."""
+        self._rescene(self.soil.saved(self._scene, Path(path)))
         write_scene(self._scene, Path(path))
 
     def close(self) -> None:
@@ -396,6 +401,8 @@ class Simulator:
 
         if detail not in self._worlds:
             self._worlds[detail] = World(self._scene, detail, self._progress)
+            if detail:
+                self.soil.adopt(self._worlds[detail].soil)
         return self._worlds[detail]
 
     def _make_context_current(self) -> None:

@@ -20,6 +20,7 @@ from immersive.scene.catalogue_spec import MAX_BYTES, CatalogueSpec
 from immersive.scene.dig_spec import DigSpec
 from immersive.scene.fixtures import ModelSpec
 from immersive.scene.scene import VERSION, Scene, with_paths
+from immersive.scene.soil_spec import SoilSpec
 from immersive.sky.kernel_files import read_kernel
 from immersive.terrain.dem_parts import raster_files, relinked
 from immersive.terrain.dem_spec import DemSpec
@@ -115,7 +116,7 @@ def _within_limit(data: bytes) -> bytes:
 
 def _portable(scene: Scene) -> Scene:
     """Return the same scene without what depends on this machine's folders or connections."""
-    scene = replace(scene, dig=DigSpec())  # Only the master digs.
+    scene = replace(scene, dig=DigSpec(), soil=SoilSpec())  # Only the master changes the ground.
     scene = _with_paths_and_keys(scene, lambda name: str(Path(name).expanduser().absolute()))
     if any(each.url is not None for each in scene.catalogues):
         body = _body_of(scene)

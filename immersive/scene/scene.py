@@ -28,8 +28,12 @@ MAX_SEED = 2**63 - 1
 MAX_HEIGHT_M = 1e8
 MAX_MODELS = 256
 # From each such header up to the next table, less the comments that lead up to that.
-_EDITS_TABLES = re.compile(
-    r"^[ \t]*\[\[?edits\b.*?(?=(?:^[ \t]*#[^\n]*\n){0,40}^[ \t]*\[\[?[a-z]|\Z)", re.M | re.S | re.I
+_EDITS_TABLES, _SOIL_TABLE = (
+    re.compile(
+        rf"^[ \t]*\[\[?{name}\b.*?(?=(?:^[ \t]*#[^\n]*\n){{0,40}}^[ \t]*\[\[?[a-z]|\Z)",
+        re.M | re.S | re.I,
+    )
+    for name in ("edits", "soil")
 )
 _Elevation = Annotated[float, msgspec.Meta(ge=-90.0, le=90.0)]
 
@@ -93,30 +97,40 @@ def _scene_in(text: str, path: Path) -> Scene:
 
 
 def write_scene(scene: Scene, path: Path) -> None:
+    _write(tomli_w.dumps({"version": VERSION, **_tables(scene, path)}), path)
+
+
+def rewrite_edits(scene: Scene, path: Path, first: Callable[[], None] = lambda: None) -> bool:
+    """Change only a file's `[edits]` and its soil file's name, so that its comments stay.
+
+    Return False, with the file untouched, unless it would then describe exactly this scene.
+    `first` is called once that is known.
+    """
+    edits = tomli_w.dumps({"edits": msgspec.to_builtins(scene.edits)})
+    try:
+        text = _EDITS_TABLES.sub("", read_text(path)).rstrip()
+        was, now = _plain(_scene_in(text, path)).soil, _plain(scene).soil
+        if was != now and replace(was, file=now.file) == now:
+            soil = tomli_w.dumps({"soil": _tables(scene, path).get("soil", {})})
+            text = f"{_SOIL_TABLE.sub('', text).rstrip()}\n\n{soil}".rstrip()
+        text = f"{text}\n\n{edits}"
+        if _plain(_scene_in(text, path)) != _plain(scene):
+            return False
+        first()
+        _write(text, path.resolve())
+    except ImmersiveError:
+        return False
+    return True
+
+
+def _tables(scene: Scene, path: Path) -> dict[str, object]:
     def relative(name: str) -> str:
         try:
             return Path(os.path.relpath(name, path.absolute().parent)).as_posix()
         except ValueError:  # Another drive.
             return Path(name).as_posix()
 
-    table = {"version": VERSION, **msgspec.to_builtins(with_paths(scene, relative))}
-    _write(tomli_w.dumps(table), path)
-
-
-def rewrite_edits(scene: Scene, path: Path) -> bool:
-    """Change only a file's `[edits]`, so that its comments stay.
-
-    Return False, with the file untouched, unless it would then describe exactly this scene.
-    """
-    edits = tomli_w.dumps({"edits": msgspec.to_builtins(scene.edits)})
-    try:
-        text = f"{_EDITS_TABLES.sub('', read_text(path)).rstrip()}\n\n{edits}"
-        if _plain(_scene_in(text, path)) != _plain(scene):
-            return False
-        _write(text, path.resolve())
-    except ImmersiveError:
-        return False
-    return True
+    return msgspec.to_builtins(with_paths(scene, relative))
 
 
 def _write(text: str, path: Path) -> None:

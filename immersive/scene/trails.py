@@ -163,7 +163,9 @@ def ruts_of(spec: ModelSpec, model: Model, surface: Surface) -> list[Rut]:
         own_m = math.hypot(out_m, y_m * spec.scale)
         ring_m = next((each for each in rings if abs(each - own_m) < _SAME_TRACK_M), own_m)
         width_m = min(_tyre_m(model, name) * spec.scale, LARGEST_M)
-        if 0.0 < width_m < ring_m:  # Or else the wheel only turns on the spot.
+        if width_m > 0.01 and ring_m > max(
+            width_m, 0.5
+        ):  # Or else the wheel only turns on the spot.
             rings.setdefault(ring_m, (width_m, []))[1].append(math.atan2(y_m * spec.scale, out_m))
     return [Rut(spec, surface, ring_m, *ring) for ring_m, ring in rings.items()]
 

@@ -1,7 +1,10 @@
 """A World is a Scene with its files open: something to ask for heights and light."""
 
+from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from pathlib import Path
+
+import numpy as np
 
 from immersive.geometry.mesh import Model
 from immersive.geometry.vectors import Vec3, VectorLike
@@ -12,6 +15,7 @@ from immersive.scene.loose_soil import LooseSoil
 from immersive.scene.materials import material_named
 from immersive.scene.models import model_named
 from immersive.scene.scene import Scene
+from immersive.scene.soil_file import read_soil
 from immersive.scene.stage import Stage
 from immersive.scene.state import State
 from immersive.scene.tool_models import equipment_model, is_equipment
@@ -46,9 +50,15 @@ class World:
         except BaseException:
             stack.close()
             raise
+        self.soil = self.surface.soil
+        try:
+            if detail and scene.soil.file is not None:
+                read_soil(Path(scene.soil.file), self.soil)
+        except BaseException:
+            self.close()
+            raise
         self.body = stack.body
         self.title = scene.title or stack.dems[0].name
-        self.soil = self.surface.soil
         self.rocks = RockField(self.surface, scene.rocks, listed.rocks)
         self.footing = Footing(self.rocks)
         self.loose_soil: LooseSoil | None = None
@@ -70,10 +80,15 @@ class World:
         return Stage(self.scene, self.surface, self.model)
 
     def refurnish(self, scene: Scene) -> None:
-        """Take a scene that differs from this one only in its models, lamps and edits."""
+        """Take a scene that differs from this one only in models, lamps, edits and soil file."""
         if (scene.models, scene.lamps) != (self.scene.models, self.scene.lamps):
             self.__dict__.pop("stage", None)
         self.scene = scene
+
+    def driven_until(self, play_s: float) -> AbstractContextManager[None]:
+        """Lay the tracks of so much play, for one picture only."""
+        trails = self.stage.trails(0.0, play_s) if play_s and self.surface.detail else []
+        return self.soil.marked_for_now(np.concatenate(trails)) if trails else nullcontext()
 
     def lighting(self, state: State) -> Lighting:
         """Return the lights as the state's viewer sees them."""

@@ -27,6 +27,7 @@ from immersive.geometry.triples import Pose
 from immersive.scene.state import State
 
 if TYPE_CHECKING:
+    from immersive.app.wall.soil_feed import SoilSender
     from immersive.scene.world import World
 
 # Nodes without vertical sync would otherwise draw as fast as they can, and unlocked ones not pace.
@@ -62,7 +63,8 @@ class Wall:
         self.frames = self.views = 0
         self.news: list[str] = []
         self._world: World | None = None
-        self._packing: Future[Luggage] | None = None
+        self._packing: Future[tuple[Luggage, SoilSender]] | None = None
+        self._soil: SoilSender | None = None
         self._edits: object = None
         self._checksum, self._capture = 0, ""
         self._heard: set[str] = set()
@@ -98,7 +100,8 @@ class Wall:
         if self._packing is not None and self._packing.done():
             packing, self._packing = self._packing, None
             try:
-                self._announce(packing.result())
+                luggage, self._soil = packing.result()
+                self._announce(luggage)
             except (DisplayError, ImmersiveError) as error:
                 if self._setup.scene is None:
                     raise
@@ -108,6 +111,8 @@ class Wall:
         if state.rock_edits is not self._edits:
             self._edits = state.rock_edits
             self.cluster.master.keep(EDITS, msgspec.msgpack.encode(state.rock_edits))
+        if self._soil is not None:
+            self._soil.send(self.cluster.master.keep)
         self._cue(self.pattern or self._moment(world, state, head_body))
 
     def show_pattern(self) -> None:
@@ -151,7 +156,7 @@ class Wall:
         """Begin to pack a scene for the nodes. Until that is done, they keep their last picture."""
         self.director.enter(world)
         self._announced = False
-        self._world, self._packing = world, self._packer.submit(luggage_of, world, self._quality)
+        self._world, self._packing = world, self._packer.submit(_packed, world, self._quality)
 
     def _announce(self, luggage: Luggage | None) -> None:
         self._setup, master = replace(self._setup, scene=luggage), self.cluster.master
@@ -191,6 +196,12 @@ class Wall:
 
     def _take_news(self) -> None:
         self.standings, self._health_s = self.cluster.standings(), time.perf_counter() + _HEALTH_S
+
+
+def _packed(world: "World", quality: str | None) -> "tuple[Luggage, SoilSender]":
+    from immersive.app.wall.soil_feed import SoilSender
+
+    return luggage_of(world, quality), SoilSender(world)
 
 
 def _chosen(names: list[str], now: str, asked: str) -> str:

@@ -11,7 +11,7 @@ from immersive.geometry.triples import Pose
 from immersive.scene.exposure import Exposure, Light
 from immersive.scene.state import State
 
-# The names of the two things that the cluster keeps for late nodes.
+# The names of two things that the cluster keeps for late nodes. soil_feed.py names the rest.
 SETUP, EDITS = "setup", "rock edits"
 CANNOT = "Cannot draw: "  # Begins the note of a node that is in trouble.
 Pattern = Literal["grid", "bars", "grey", "white"]
@@ -58,7 +58,7 @@ class Sight(msgspec.Struct, frozen=True):
 
 
 class Moment(msgspec.Struct, frozen=True):
-    """The scene in one frame. The state's rock edits travel apart."""
+    """The scene in one frame. The state's rock edits, and the soil, travel apart."""
 
     state: State
     head_body: Pose

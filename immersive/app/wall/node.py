@@ -11,7 +11,7 @@ from displays.cluster.files import Manifest, obtain
 from displays.cluster.follower import Follower
 from displays.errors import DisplayError
 from immersive import __version__
-from immersive.app.wall.messages import CANNOT, EDITS, SETUP, Cue, Release, Setup, decoded
+from immersive.app.wall.messages import CANNOT, SETUP, Cue, Release, Setup, decoded
 from immersive.app.wall.seat import Seat
 from immersive.errors import ImmersiveError
 from immersive.files import cache_dir
@@ -69,10 +69,10 @@ class Node:
                 follower.drawn()
             elif seat.needs_arrival(cue):
                 self._progress("Streaming the ground")
-                seat.arrive(cue, follower.kept(EDITS))
+                seat.arrive(cue, follower.kept)
             else:
                 self._said = ""
-                seat.draw(cue, tick.number, follower.kept(EDITS), follower.drawn)
+                seat.draw(cue, tick.number, follower.kept, follower.drawn)
 
     def _load(self, blob: bytes) -> None:
         if (theirs := decoded(blob, Release).release) != __version__:

@@ -16,7 +16,7 @@ from displays.context import OffscreenContext, choose_platform, has_desktop
 from displays.wall.check import check_layout
 from displays.wall.shots import Painter
 from immersive.app.wall.belongings import with_files
-from immersive.app.wall.messages import Cue, Luggage, Moment, Pattern, Report, Setup, decoded
+from immersive.app.wall.messages import EDITS, Cue, Luggage, Moment, Pattern, Report, Setup, decoded
 from immersive.errors import ImmersiveError
 from immersive.render.frame import save_image
 from immersive.terrain.rock_edits import NO_EDITS, RockEdits
@@ -24,7 +24,9 @@ from immersive.terrain.turns import frame_first
 
 if TYPE_CHECKING:
     from immersive.app.wall.painter import ScenePainter
+    from immersive.app.wall.soil_feed import SoilReceiver
 
+Kept = Callable[[str], bytes | None]
 _OFFSCREEN = "no desktop answers, so it draws offscreen"
 # A new view's light takes this long to reach the master and come back as its exposure.
 _METERING_FRAMES = 3
@@ -64,6 +66,7 @@ class Seat:
         self._notes = "; ".join(notes)[:_MAX_NOTES]
         self._luggage: Luggage | None = None
         self._painter: ScenePainter | None = None
+        self._soil: SoilReceiver | None = None
         self._arrived = False
         self._edits: tuple[bytes | None, RockEdits] = None, NO_EDITS
         self._captured: str | None = None
@@ -89,6 +92,7 @@ class Seat:
         from immersive.app.launch import live_quality
         from immersive.app.loop import steady_interpreter
         from immersive.app.wall.painter import ScenePainter
+        from immersive.app.wall.soil_feed import SoilReceiver
         from immersive.scene.luggage import moved, unpacked
         from immersive.scene.world import World
 
@@ -97,6 +101,9 @@ class Seat:
         hold = self._scene_held.enter_context
         scene = moved(unpacked(luggage.scene), fetch(luggage.files).__getitem__)
         world = hold(closing(World(scene, luggage.detail, progress)))
+        self._soil = SoilReceiver(world)
+        if luggage.detail:
+            world.soil.warm_up()
         quality, shots = live_quality(luggage.quality, told=False), self.outputs.shots()
         self._painter = hold(closing(ScenePainter(world, self._layout, shots, quality, live=True)))
         hold(steady_interpreter())
@@ -105,10 +112,10 @@ class Seat:
     def needs_arrival(self, cue: Cue) -> bool:
         return isinstance(cue.shows, Moment) and not self._arrived
 
-    def arrive(self, cue: Cue, edits: bytes | None) -> None:
+    def arrive(self, cue: Cue, kept: Kept) -> None:
         """Wait for the ground, and draw once unseen, so that the first frame is whole and quick."""
         assert isinstance(cue.shows, Moment)
-        painter = self._cued(cue, cue.shows, edits)
+        painter = self._cued(cue, cue.shows, kept)
         painter.stand_by()
         painter.settle()
         painter.stream()
@@ -116,13 +123,11 @@ class Seat:
         self.outputs.finish()
         self._arrived, self._preset = True, None
 
-    def draw(
-        self, cue: Cue, number: int, edits: bytes | None, barrier: Callable[[bytes], None]
-    ) -> None:
+    def draw(self, cue: Cue, number: int, kept: Kept, barrier: Callable[[bytes], None]) -> None:
         outputs, scene = self.outputs, None
         with frame_first():
             if isinstance(cue.shows, Moment):
-                scene = self._cued(cue, cue.shows, edits)
+                scene = self._cued(cue, cue.shows, kept)
                 scene.stream()
                 painter: Painter = scene.paint
             else:
@@ -150,10 +155,11 @@ class Seat:
         self._unseen_frames -= 1
         return self._unseen_frames < 0
 
-    def _cued(self, cue: Cue, moment: Moment, edits: bytes | None) -> "ScenePainter":
-        if self._painter is None:
+    def _cued(self, cue: Cue, moment: Moment, kept: Kept) -> "ScenePainter":
+        if self._painter is None or self._soil is None:
             raise ImmersiveError("The master has sent a frame, but no scene.")
-        if edits is not self._edits[0]:
+        self._soil.receive(kept)
+        if (edits := kept(EDITS)) is not self._edits[0]:
             self._edits = edits, NO_EDITS if edits is None else decoded(edits, RockEdits)
         self._painter.cue(moment, cue.heads, self._edits[1])
         return self._painter
