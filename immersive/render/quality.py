@@ -28,6 +28,7 @@ class Quality(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     mesh_error_px: float
     page_texels: int
     soft_cascades: int
+    dust_motes: int
     exact_layers: bool
 
 

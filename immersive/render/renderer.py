@@ -54,7 +54,7 @@ class Renderer:
             self.shading = Shading(owner, clipmap, world.material, macros, self.driver.software)
             self.objects = Objects(owner, world, clipmap, quality, macros, queues)
             self.digging = Digging(
-                owner, world, clipmap, self.objects, macros, self.driver.software
+                owner, world, clipmap, self.objects, macros, quality, self.driver.software
             )
             self.meter = Meter(owner, macros)
             self.vision = Vision(owner, macros)

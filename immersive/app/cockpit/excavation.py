@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from immersive.errors import ImmersiveError
 from immersive.geometry.quaternions import about, product, toward
-from immersive.geometry.triples import mixed
-from immersive.geometry.vectors import Vec3, vec3
+from immersive.geometry.triples import Pose, mixed
+from immersive.geometry.vectors import Array, Vec3, vec3
 from immersive.scene import commands
 from immersive.scene.dig import Dig, Grip, Reading
 from immersive.scene.dig_spec import DigSpec
@@ -105,11 +105,13 @@ class Excavation:
         self,
         *,
         camera: bool = False,
+        eye: Sequence[float] | None = None,
+        target: Sequence[float] = (0.0, 0.0, 0.0),
         fov: float = 75.0,
         size: tuple[int, int] = (1280, 720),
         quality: str | None = None,
     ) -> "Frame":
-        """Return the work as a kneeling operator sees it, or as the arm's `camera` does."""
+        """Return the work as seen by a kneeling operator, the arm's `camera`, or an `eye`."""
         from immersive.app.cockpit.screen import camera_view
         from immersive.app.cockpit.stance import kneeling
         from immersive.app.simulator import check_lens
@@ -122,6 +124,8 @@ class Excavation:
         state = kneeling(self._state, dig.work)
         state = self._world.stage.dressed(state, window_head(state.rig))
         standing = View(body_from_window(state.rig), centred_tangents(fov, size))
+        if eye is not None:
+            standing = View(_looking(dig.work, eye, target), standing.tangents)
         view = camera_view(dig.camera, size) if camera else standing
         return self._draw(state, (view,), size, quality)
 
@@ -146,3 +150,16 @@ class Excavation:
         if not 0 <= seconds <= MAX_SECONDS:
             raise ImmersiveError(f"`seconds` must be from 0 to {MAX_SECONDS:g}.")
         return max(math.ceil(seconds / _STEP_S), 1)
+
+
+def _looking(work: Pose, eye_m: Sequence[float], target_m: Sequence[float]) -> Array:
+    """Return `body_from_camera`, upright, for two places in the work frame."""
+    from immersive.geometry.view import pose_looking
+
+    sound = len(eye_m) == len(target_m) == 3 and all(abs(m) < 1e4 for m in (*eye_m, *target_m))
+    if not sound or math.dist(eye_m, target_m) < 1e-3:
+        raise ImmersiveError("`eye` and `target` are two different places: x, y and z in metres.")
+    axes = np.column_stack((np.cross(work.forward, work.up), work.forward, work.up))
+    x, y, z = np.subtract(target_m, eye_m)
+    right = (y, -x, 0.0) if math.hypot(x, y) > 1e-9 else (1.0, 0.0, 0.0)
+    return pose_looking(work.origin_m + axes @ eye_m, axes @ (x, y, z), axes @ right)

@@ -3,7 +3,7 @@
 #include "seen.glsl"
 #include "veil.glsl"
 
-layout(local_size_x = 16, local_size_y = 16) in;
+layout(local_size_x = GHOST_GROUP, local_size_y = GHOST_GROUP) in;
 layout(std430, binding = 0) readonly buffer Corners { vec4 corners_m[]; };
 layout(location = 0) uniform vec4 pose_rows[3];
 
@@ -29,8 +29,8 @@ void main() {
     if (area == 0.0 || any(greaterThan(low, high))) return;
     if (gl_LocalInvocationIndex == 0u) touch_veil(view, low, high);
 
-    for (int row = low.y + int(gl_LocalInvocationID.y); row <= high.y; row += 16) {
-        for (int column = low.x + int(gl_LocalInvocationID.x); column <= high.x; column += 16) {
+    for (int row = low.y + int(gl_LocalInvocationID.y); row <= high.y; row += GHOST_GROUP) {
+        for (int column = low.x + int(gl_LocalInvocationID.x); column <= high.x; column += GHOST_GROUP) {
             uint covered = 0u;
             vec3 weights;
             for (int s = 0; s < 4; ++s) {

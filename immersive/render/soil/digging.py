@@ -8,6 +8,7 @@ from immersive.render.gl.program import Macros
 from immersive.render.gl.resources import Resources
 from immersive.render.gl.timing import PassTimer
 from immersive.render.objects.objects import Objects
+from immersive.render.quality import Quality
 from immersive.render.soil.dust import Dust
 from immersive.render.soil.ghosts import Ghosts
 from immersive.render.soil.loose import LOOSE_MACROS, Loose
@@ -40,13 +41,15 @@ class Digging:
         clipmap: Clipmap,
         objects: Objects,
         macros: Macros,
+        quality: Quality,
         software: bool,
     ) -> None:
         self._owner, self._world, self._clipmap, self._objects = owner, world, clipmap, objects
-        self._macros, self._software = {**macros, **LOOSE_MACROS}, software
-        self._compiled = software
+        self._macros = {**macros, **LOOSE_MACROS, "GHOST_GROUP": 4 if software else 16}
+        self._compiled = self._software = software
         self._loose: Loose | None = None  # Once there has been a dig.
         self._ghosts: list[Prop] = []
+        self._motes = quality.dust_motes
         self._rehearsing = False
         self._dust_sources = 0
 
@@ -98,7 +101,7 @@ class Digging:
         owner, macros = self._owner, self._macros
         veil = Veil(owner, macros, self._software)
         return _Passes(
-            Loose(owner, self._clipmap, self._objects, macros),
+            Loose(owner, self._clipmap, self._objects, macros, self._motes),
             Dust(owner, macros, veil),
             Ghosts(owner, self._world.model, self._clipmap, macros, veil),
         )

@@ -27,7 +27,6 @@ _PICTURES = (1 << 32) // MAX_GRAINS
 _ALOFT_AT = MAX_PUFFS * PUFF.itemsize
 _GRAINS_AT = _ALOFT_AT + 4 * MAX_GRAINS
 MAX_MOTES = 64  # For each source of dust.
-_ALL_MOTES = 1 << 16
 LOOSE_MACROS = {
     **GRAIN_MESH_MACROS,
     "MAX_GRAINS": MAX_GRAINS,
@@ -43,9 +42,9 @@ class Loose:
     """Each particle is two instances: where it is, and where its shadow was."""
 
     def __init__(
-        self, owner: Resources, clipmap: Clipmap, objects: Objects, macros: Macros
+        self, owner: Resources, clipmap: Clipmap, objects: Objects, macros: Macros, motes: int
     ) -> None:
-        self._clipmap, self._objects = clipmap, objects
+        self._clipmap, self._objects, self._all_motes = clipmap, objects, motes
         self._list = Program(owner, "loose_cells.comp.glsl", macros=macros)
         self._shape = Program(owner, "loose_shape.comp.glsl", macros=macros)
         self._shade = TargetProgram(owner, "loose_shade.comp.glsl", macros)
@@ -154,6 +153,6 @@ class Loose:
                 self._particles.write(np.ascontiguousarray(rows), at)
         falling = int(np.count_nonzero(aloft_s))
         self.dust_sources = self._puffs + (self.count if falling else 0)
-        self._motes = min(_ALL_MOTES // max(self._puffs + falling, 1), MAX_MOTES)
+        self._motes = min(-(-self._all_motes // max(self._puffs + falling, 1)), MAX_MOTES)
         mean_m = float(grains["radius_m"].mean()) if self.count else 0.005
         self._block["settings"] = mean_m, soil.gravity_m_s2, 0, 0
