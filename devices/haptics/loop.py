@@ -133,17 +133,21 @@ class HapticLoop:
 
     @property
     def status(self) -> Status:
-        count, _, limit_n, has_watchdog, bad = self._shared.status.read() or (0, 0, 0, False, 0)
+        _, _, limit_n, has_watchdog, bad = self._shared.status.read() or (0, 0, 0, False, 0)
         state = self.state
         text = ADVICE[state]
         if state is State.UNPLUGGED:
             text = f"{self._trouble()} Trying again."
-        rate_hz, jitter_ms = timing([] if state is State.ENDED else self.ticks(count - 1000))
+        rate_hz, jitter_ms = timing([] if state is State.ENDED else self.ticks(-1000))
         return Status(state, text, rate_hz, jitter_ms, limit_n, has_watchdog, bad)
 
     def ticks(self, first: int = 0) -> list[Tick]:
-        """Return the ticks from number `first` on, of the last 16 s, oldest first."""
+        """Return the ticks from number `first` on, of the last 16 s, oldest first.
+
+        A negative number counts back from the newest.
+        """
         count = (self._shared.status.read() or (0,))[0]
+        first = first + count if first < 0 else first
         return [
             Tick(number, row[1], row[2:5], row[5:8], STATES[row[8]])
             for number in range(max(first, count - RING_TICKS, 0), count)

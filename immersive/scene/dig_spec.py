@@ -57,7 +57,7 @@ class DigSpec(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defa
     address: _Name | None = None
     emulate: bool = False
     workspace_scale: _Scale = 4.0
-    force_scale: _Scale = 0.1
+    force_scale: _Scale = 0.05
     hand_scale: Annotated[float, Meta(ge=0.1, le=4.0)] = 1.0
     screen: ScreenMode = "small"
     mode: DigMode = "direct"

@@ -2,14 +2,14 @@
 
 Its joints are the base's yaw, the shoulder, the elbow, and a wrist whose three axes meet: pitch,
 yaw and roll. With all at zero it lies straight along +y. It holds the tool from the right, so
-tipping the tool is the wrist's roll, and nothing comes between the operator and the work.
+tipping the tool is the wrist's roll.
 """
 
 import math
 from typing import NamedTuple
 
 from immersive.geometry.quaternions import Quaternion, about, inverted, product, rotate
-from immersive.geometry.triples import Pose, moved
+from immersive.geometry.triples import Pose, moved, normalised
 from immersive.geometry.vectors import Vec3
 from immersive.scene.dig import Grip
 
@@ -18,17 +18,18 @@ SHOULDER_M, UPPER_ARM_M, FOREARM_M = 0.5, 0.75, 0.7
 # From the wrist's centre to the flange, in the last link's frame.
 FLANGE_M: Vec3 = (0.0, 0.12, -0.045)
 # On the link that yaws, which stays level while the tool tips.
-CAMERA_M: Vec3 = (-0.13, -0.045, 0.175)
-LAMP_M: Vec3 = (-0.13, -0.1, 0.175)
-GAZE: Vec3 = (0.7, 0.3, -math.sqrt(0.42))
+CAMERA_M: Vec3 = (0.11, 0.245, 0.19)
+LAMP_M: Vec3 = (0.11, 0.19, 0.205)
+GAZE: Vec3 = normalised((-0.035, -0.11, -0.39))
 LEG_BEARINGS_DEG = (0.0, 120.0, 240.0)
 HIP_M, LEG_M, ANKLE_M = (0.11, 0.2), 0.36, 0.035  # The hip is so far out, and so high.
 JOINTS = "yaw", "shoulder", "elbow", "wrist_pitch", "wrist_yaw", "wrist_roll"
 LIMITS_RAD = tuple(
     (math.radians(low), math.radians(high))
-    for low, high in ((20, 160), (-20, 100), (-140, -15), (-60, 150), (-75, 75), (-135, 135))
+    for low, high in ((20, 160), (-20, 100), (-140, -15), (-60, 150), (-75, 75), (-110, 110))
 )
 _X, _Y, _Z = (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)
+_GAZE_UP = normalised(moved(_X, GAZE, -GAZE[0]))  # The way of the cut is up in the picture.
 _HAND_FROM_TOOL = about(_Z, -math.pi / 2)
 
 
@@ -75,10 +76,9 @@ class Arm:
     def eye(self, joints: Joints, at_m: Vec3) -> Pose:
         """Return the pose of the camera, or of the lamp, for CAMERA_M or LAMP_M."""
         wrist_m, turn = self._wrist(joints)
-        x, y, z = GAZE
-        level = math.hypot(x, y)
-        up = -x * z / level, -y * z / level, level
-        return Pose(moved(wrist_m, rotate(turn, at_m), 1.0), rotate(turn, GAZE), rotate(turn, up))
+        return Pose(
+            moved(wrist_m, rotate(turn, at_m), 1.0), rotate(turn, GAZE), rotate(turn, _GAZE_UP)
+        )
 
     def _wrist(self, joints: Joints) -> tuple[Vec3, Quaternion]:
         """Return the wrist's centre, and the orientation of the link that yaws."""

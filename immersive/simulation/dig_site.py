@@ -24,7 +24,6 @@ from immersive.terrain.soil import PEBBLE_M
 
 AHEAD_M = 1.3
 MAX_SLOPE_DEG = 15.0
-# A tool would shove a smaller stone aside. Here it passes through, as stones do not move.
 HOME_ABOVE_M = 0.12
 BEDROCK_M = 0.5
 _GRAVITY_M_S2 = {"MOON": 1.62, "MARS": 3.71, "EARTH": 9.80665, "MERCURY": 3.70}
@@ -37,6 +36,8 @@ def choose_plot(
     world: World, rig: Rig, spec: DigSpec, at_body_m: Vec3 | None, forward_body: Vec3 | None
 ) -> tuple[Plot, Pose]:
     """Return the plot and the work frame. Unless told, they lie ahead of the viewer."""
+    if world.surface.detail is None:
+        raise ImmersiveError("Bare ground is too coarse to show a trench. Dig without --bare.")
     if at_body_m is None and spec.at is not None:
         up = up_from_lat_lon(*spec.at)
     else:
@@ -61,10 +62,9 @@ def gravity_of(world: World, spec: DigSpec) -> float:
 def rock_tops_m(world: World, plot: Plot, ground_m: Array, edits: RockEdits) -> Array:
     """Return the heights that no tool enters: the rocks' tops, and elsewhere deep down."""
     hard_m = ground_m - BEDROCK_M
-    if world.surface.detail is None:
-        return hard_m
     pose, half = plot.body_from_plot, PLOT_NODES // 2
     axes, origin_m, up = pose[:3, :3], pose[:3, 3], pose[:3, 2]
+    # A tool would shove a pebble aside. Here it passes through, as stones do not move.
     stones = world.rocks.near(up, 1.5 * half * plot.spacing_m + _BOULDER_M, PEBBLE_M, edits)
     boulders = world.rocks.near(up, _BOULDERS_WITHIN_M, _BOULDER_M, edits)
     rocks = np.concatenate(
@@ -153,6 +153,7 @@ def survey(
     world: World, plot: Plot, work: Pose, spec: DigSpec, edits: RockEdits
 ) -> tuple[Layout, Maps]:
     """This takes a while, in any thread."""
+    world.soil.warm_up()
     ground_m = np.asarray(world.soil.ground_of(plot), np.float64)
     hard_m = rock_tops_m(world, plot, ground_m, edits)
     x, y, _ = work.forward @ plot.body_from_plot[:3, :3]

@@ -77,6 +77,7 @@ class Station:
         if self._is_predicting:
             if not was_predicting:
                 self._prediction.rest_at(self._picture.tool)
+            self._prediction.learn(self.answer)
             self._predicted = self._prediction.step(command, step_s)
         return command
 

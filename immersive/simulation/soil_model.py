@@ -26,6 +26,10 @@ _DEPTHS_M = np.linspace(0.0, 0.3, 16)
 _RAKES_DEG = range(20, 91, 10)
 _STEEPEST_FACE = math.cos(math.radians(60.0))  # A steeper one bears on its edge alone.
 _LOOK_AHEAD_NODES = 1.5
+_BITE = 0.3  # The slope at which a pressed edge works its way down. It is fitted to the pit.
+_ROCK_FRICTION = 0.5
+_TOUCH_M = 1e-6
+_STILL: Vec3 = (0.0, 0.0, 0.0)
 _AXES = (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)
 
 
@@ -33,7 +37,8 @@ class SoilModel:
     """Vectors are in the plot's frame. `reported_m` is changed in place as pictures arrive.
 
     Where the predicted tool is or has been, the model keeps its own ground, until a picture comes
-    that is later than `confirmed_s`.
+    that is later than `confirmed_s`. All the soil's forces are scaled by `strength`, and `yields`
+    says that soil alone held the last step back. `edge_m` is the cutting edge's thickness.
     """
 
     def __init__(
@@ -45,15 +50,17 @@ class SoilModel:
         hard_m: Array,
         shape: ToolShape,
         friction: float,
+        edge_m: float,
     ) -> None:
+        self._friction, self._edge_m = friction, edge_m
         self._spacing_m, self._points_m = spacing_m, tool_points_m(shape, spacing_m)
         self._reported_m, self._hard_m = reported_m.reshape(-1), hard_m.reshape(-1)
-        self._own_m, self._low_m = np.zeros((2, PLOT_NODES**2))
+        self._own_m, self._low_m, self._depths_m = np.zeros((3, PLOT_NODES**2))
         self._touched_s = np.full(PLOT_NODES**2, -np.inf)
         self._is_under = np.zeros(PLOT_NODES**2, bool)
         self._under: NDArray[np.intp] = np.zeros(0, np.intp)
         self._turned: tuple[Quaternion, Array] | None = None
-        self.confirmed_s, self.resists = -math.inf, False
+        self.confirmed_s, self.strength, self.yields = -math.inf, 1.0, False
         first = shape.parts[0]
         is_sheet = first["kind"] == PLATE and first["half"].all()
         self._face: Vec3 = (
@@ -86,12 +93,13 @@ class SoilModel:
         self._sweep(nodes, z_m, ground_m, now_s)
         wanted_m = pull_m = moved(set_point_m, tool_m, -1.0)
         if any(pull_m) and (len(self._under) or (z_m < ground_m + most_m).any()):
-            face = rotate(turn, self._face)
-            pull_m = self._borne(pull_m, face, ground_m - z_m, nodes, stiffness_n_m)
-            pull_m = self._cut(pull_m, face, rotate(turn, _AXES[1]), points_m, stiffness_n_m)
-        free_m = nearer((0.0, 0.0, 0.0), pull_m, most_m)
+            face, give_m_n = rotate(turn, self._face), self.strength / stiffness_n_m
+            pull_m = self._borne(pull_m, face, ground_m - z_m, nodes, give_m_n)
+            ahead, pressed = rotate(turn, _AXES[1]), -wanted_m[2] / math.hypot(*wanted_m)
+            pull_m = self._cut(pull_m, face, ahead, points_m, give_m_n, pressed)
+        free_m = nearer(_STILL, pull_m, most_m)
         step_m = self._past_rocks(points_m, free_m, pull_m, most_m)
-        self.resists = pull_m != wanted_m or step_m != free_m
+        self.yields = pull_m != wanted_m and step_m == free_m
         return set_point_m if step_m == wanted_m else moved(tool_m, step_m, 1.0)
 
     def _offsets_m(self, turn: Quaternion) -> Array:
@@ -99,7 +107,7 @@ class SoilModel:
             self._turned = turn, np.array([rotate(turn, a) for a in _AXES]).T @ self._points_m
         return self._turned[1]
 
-    def _nodes(self, points_m: Array, by_m: Vec3 = (0.0, 0.0, 0.0)) -> NDArray[np.intp]:
+    def _nodes(self, points_m: Array, by_m: Vec3 = _STILL) -> NDArray[np.intp]:
         middle, per_m = PLOT_NODES // 2 + 0.5, 1 / self._spacing_m
         columns = (points_m[0] * per_m + (by_m[0] * per_m + middle)).astype(np.intp)
         rows = (points_m[1] * per_m + (by_m[1] * per_m + middle)).astype(np.intp)
@@ -122,28 +130,36 @@ class SoilModel:
         self._is_under[before], self._is_under[under] = False, True
         left = before[~self._is_under[before]]
         self._own_m[left], self._touched_s[left] = self._low_m[left], now_s
-        self._under = under
+        self._under = np.unique(under)
 
     def _borne(
-        self, pull_m: Vec3, face: Vec3, depths_m: Array, nodes: NDArray[np.intp], stiffness: float
+        self, pull_m: Vec3, face: Vec3, depths_m: Array, nodes: NDArray[np.intp], give_m_n: float
     ) -> Vec3:
-        """Take from a pull what the soil beneath can bear."""
+        """Take from a pull what the soil beneath can bear, and the friction that goes with that."""
         is_flat = abs(face[2]) > _STEEPEST_FACE
         down = scaled(face, -math.copysign(1.0, face[2])) if is_flat else (0.0, 0.0, -1.0)
         if (pressed_m := dot(pull_m, down)) <= 0 or not len(self._under):
             return pull_m
-        deepest = np.argsort(-depths_m)[: len(self._under)]
-        depths_m = depths_m[deepest[np.unique(nodes[deepest], return_index=True)[1]]]
-        pressures_pa = np.interp(depths_m, _DEPTHS_M, self._bearing_pa)
-        force_n = np.minimum(pressures_pa, SINKAGE_N_M3 * depths_m).sum() * self._spacing_m**2
-        return moved(pull_m, down, -min(pressed_m, float(force_n) / stiffness))
+        self._depths_m[nodes] = 0.0
+        np.maximum.at(self._depths_m, nodes, depths_m)
+        force_n = self._pressures_pa(self._depths_m[self._under]).sum() * self._spacing_m**2
+        borne_m = min(pressed_m, float(force_n) * give_m_n)
+        return _shortened(moved(pull_m, down, -borne_m), self._friction * borne_m)
 
     def _cut(
-        self, pull_m: Vec3, face: Vec3, ahead: Vec3, points_m: Array, stiffness: float
+        self,
+        pull_m: Vec3,
+        face: Vec3,
+        ahead: Vec3,
+        points_m: Array,
+        give_m_n: float,
+        pressed: float,
     ) -> Vec3:
-        """Take from a pull what it needs to cut the soil ahead, strip by strip."""
-        level_m, length_m = math.hypot(*pull_m[:2]), math.hypot(*pull_m)
-        if level_m < 1e-9:
+        """Take from a pull what it needs to cut the soil ahead, strip by strip.
+
+        `pressed` is the share of the whole pull that is downward.
+        """
+        if (level_m := math.hypot(*pull_m[:2])) < 1e-9:
             return pull_m
         x, y = pull_m[0] / level_m, pull_m[1] / level_m
         nodes = self._nodes(points_m, scaled((x, y, 0.0), _LOOK_AHEAD_NODES * self._spacing_m))
@@ -158,8 +174,17 @@ class SoilModel:
         leads = ahead[0] * x + ahead[1] * y > 0.5
         rake_deg = math.degrees(math.acos(min(abs(face[2]), 1.0))) if leads else 90.0
         table = self._draft_n_m[max(round((rake_deg - _RAKES_DEG.start) / _RAKES_DEG.step), 0)]
-        force_n = float(np.interp(deepest_m, _DEPTHS_M, table).sum()) * self._spacing_m
-        return scaled(pull_m, max(0.0, 1 - force_n * level_m / (stiffness * length_m**2)))
+        wedge_n = float(np.interp(deepest_m, _DEPTHS_M, table).sum()) * self._spacing_m
+        edge_n = float(self._pressures_pa(deepest_m).sum()) * self._spacing_m * self._edge_m
+        # A blunt edge rides up on what it crushes, as hard as it is held back.
+        level_m = max(level_m - (wedge_n + edge_n) * give_m_n, 0.0)
+        down_m = min(pull_m[2] + edge_n * give_m_n, 0.0) if pull_m[2] < 0 else pull_m[2]
+        if pressed > 0:
+            down_m = min(down_m, -_BITE * pressed * level_m)
+        return x * level_m, y * level_m, down_m
+
+    def _pressures_pa(self, depths_m: Array) -> Array:
+        return np.minimum(np.interp(depths_m, _DEPTHS_M, self._bearing_pa), SINKAGE_N_M3 * depths_m)
 
     def _past_rocks(self, points_m: Array, step_m: Vec3, pull_m: Vec3, most_m: float) -> Vec3:
         """Return the step or, where a rock is in the way, one along it."""
@@ -169,14 +194,23 @@ class SoilModel:
 
         if sunk_m(step_m) <= 0:
             return step_m
-        if (inside_m := sunk_m((0.0, 0.0, 0.0))) > 1e-6:  # The tool was turned into it.
+        if (inside_m := sunk_m(_STILL)) > _TOUCH_M:  # The tool was turned into it.
             return 0.0, 0.0, min(inside_m, most_m)
         x, y, z = step_m
-        ways = [(0.0, 0.0, 0.0)]
+        ways = [_STILL]
         for i, j in (x, y), (x, 0.0), (0.0, y), (0.0, 0.0):
             if (rise_m := max(z, sunk_m((i, j, 0.0)))) <= most_m:
                 ways.append((i, j, rise_m))
-        return min(ways, key=lambda way: math.dist(way, pull_m))
+        way_m = min(ways, key=lambda way: math.dist(way, pull_m))
+        if (length_m := math.hypot(*way_m)) < _TOUCH_M or way_m[2] < -_TOUCH_M:
+            return way_m
+        along_m = dot(pull_m, way_m) / length_m
+        pressed_m = math.sqrt(max(dot(pull_m, pull_m) - along_m**2, 0.0))
+        return nearer(_STILL, way_m, max(along_m - _ROCK_FRICTION * pressed_m, 0.0))
+
+
+def _shortened(vector: Vec3, by: float) -> Vec3:
+    return nearer(_STILL, vector, max(math.hypot(*vector) - by, 0.0))
 
 
 def bearing_capacity_pa(soil: Soil, gravity_m_s2: float, depths_m: Array) -> Array:

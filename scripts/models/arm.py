@@ -266,17 +266,16 @@ def _palm() -> Parts:
         put(lens(0.015, 0.026), -0.031 * Z),
         put(cover(0.034, 0.032, m.TITANIUM, 0.002), -0.077 * Z, -Z),
     ]
-    bar_m = [at_m - 0.05 * gaze - 0.02 * Z for at_m in (camera_m, lamp_m)]
-    mast_m = [(-0.025, 0.062, 0), (-0.14, 0.04, 0.02), bar_m[0] + 0.03 * Y, bar_m[1] - 0.01 * Y]
+    bar_m = [at_m - 0.045 * gaze for at_m in (camera_m, lamp_m)]
+    mast_m = [(0, 0.066, 0.025), (0, 0.066, 0.11), bar_m[1] - 0.06 * Y, bar_m[1], bar_m[0]]
     return [
         put(drum(0.033, 0.012, m.TITANIUM, 24), -0.047 * Z),
         box((0.044, 0.075, 0.01), m.TITANIUM, (0, 0.036, -0.041)),
         box((0.044, 0.01, 0.06), m.TITANIUM, (0, 0.044, -0.012)),
         put(_drive(0.032, 0.042), 0.048 * Y, Y),
         tube(bent(mast_m, 0.03), 0.0065, m.ALUMINIUM, 10),
-        put(ball(0.0075, m.BLACK, 8), mast_m[-1]),
-        put(camera, camera_m, gaze),
-        put(floodlight(0.046, 0.04), lamp_m - 0.012 * gaze, gaze),
+        put(camera, camera_m, gaze, X),
+        put(floodlight(0.046, 0.04), lamp_m - 0.012 * gaze, gaze, X),
     ]
 
 

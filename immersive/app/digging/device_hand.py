@@ -11,6 +11,7 @@ from immersive.geometry.quaternions import inverted, product
 from immersive.scene.dig import Grip
 from immersive.simulation.dig_packets import Answer
 
+_LATE_S = 0.012
 _LETTING_GO_S = 0.3  # After a reset, the loop must see the dead-man switch let go.
 
 
@@ -41,14 +42,16 @@ class DeviceHand:
         return Grip(goal_m, product(self._turn, steered.orientation))
 
     def feel(self, answer: Answer) -> None:
-        """The set point stands in for the target that was answered, so only contact is felt.
+        """A prompt answer lets the hand feel the arm's limits too, and a late one only contact.
 
-        Were the arm's lag felt too, it would tug at a resting hand a round trip after it moved.
+        The arm's lag would otherwise tug at a resting hand, a round trip after it moved.
         """
-        set_point_m = minus(answer.set_point_m, self._origin_m)
         # Before any command has been answered, the age is only known to be great.
         time_s = max(answer.command.hand_s, self.time_s - 1000.0)
-        answered = Target(time_s, set_point_m, ZERO, 0.0, 0.0, True)
+        pulled_m, goal = answer.set_point_m, answer.command.goal
+        if goal is not None and (share := 1 - (self.time_s - time_s) / _LATE_S) > 0:
+            pulled_m = plus(pulled_m, minus(goal.position_m, pulled_m), share)
+        answered = Target(time_s, minus(pulled_m, self._origin_m), ZERO, 0.0, 0.0, True)
         self._far_end.write(minus(answer.tool_m, self._origin_m), answer.velocity_m_s, answered)
 
     def _read(self) -> Target:
