@@ -97,6 +97,7 @@ class Loop:
             unused = self._hands.read(worn, visit, dt_s, inputs, asked)
             self._controls.read(unused, visit.state, dt_s, inputs)
             self._steering.read(worn, visit.cockpit, visit.state, dt_s)
+            self._steering.bare(inputs.hands)
         inputs.commands += asked.commands
         visit.cockpit.kneels = headset is None and self.wall is None
         visit.advance(inputs, dt_s)

@@ -12,6 +12,7 @@ from immersive.geometry.vectors import Array, Vec3
 from immersive.scene.dig import Dig
 from immersive.scene.dig_spec import DigSpec
 from immersive.scene.state import State
+from immersive.simulation.inputs import Hands
 from immersive.simulation.rig import Room
 
 Vibrate = Callable[[int, float, float], None]
@@ -65,6 +66,12 @@ class ControllerSteering:
             part * math.sin(angle_rad / 2) / (angle_rad or 1.0) for part in for_work(turn_rad)
         )
         steering.turn = product((x, y, z, math.cos(angle_rad / 2)), steering.turn)
+
+    def bare(self, hands: Hands | None) -> None:
+        """Take off the steering hand's glove, which would stand between the eyes and the tool."""
+        if hands is not None and self._side is not None:
+            left, right = hands.tracking_from_grips
+            hands.tracking_from_grips = (left, None) if self._side else (None, right)
 
     def buzz(self, vibrate: Vibrate, dig: Dig | None, spec: DigSpec, dt_s: float) -> None:
         """The steering hand feels the force. Both feel the goal being reached."""

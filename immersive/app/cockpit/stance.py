@@ -9,9 +9,9 @@ from immersive.geometry.vectors import Vec3
 from immersive.scene.state import EYE_HEIGHT_M, State
 
 # From a standing eye the scoop is too small on a monitor to be steered by. This eye is behind the
-# work and above it, and sees the bin on the left.
-_KNEELING_EYE_M: Vec3 = (-0.05, -0.62, 0.55)
-_KNEELING_PITCH_DEG = -36.0
+# work and above it, and sees into the scoop and the bin.
+_KNEELING_EYE_M: Vec3 = (0.0, -0.48, 0.8)
+_KNEELING_PITCH_DEG = -54.0
 
 
 def level_forward(head: Pose) -> Vec3:

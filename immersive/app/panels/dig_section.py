@@ -19,7 +19,7 @@ from immersive.scene.tool_models import TOOLS
 _PLOT_S, _PLOT_POINTS, _PLOT_EM = 10.0, 200, 4.0
 _LEAST_SPAN_N = 5.0
 _FELT_COLOR, _REMOTE_COLOR = (0.45, 0.75, 1.0, 1.0), (1.0, 0.62, 0.25, 1.0)
-_STOP_COLOR = (0.72, 0.1, 0.08, 1.0)
+_STOP_COLOR, _BAR_COLOR = (0.72, 0.1, 0.08, 1.0), (0.1, 0.45, 0.2, 1.0)
 _SLOW = 0.95
 _SLIDER_S = 6.0
 _MODES: dict[DigMode, str] = {"direct": "Direct", "model": "Model-mediated"}
@@ -34,10 +34,12 @@ def dig_button(form: Form) -> None:
     if imgui.button("Dig here"):
         form.send(commands.StartDig())
     if (summary := form.visit.cockpit.digger.summary) is not None:
-        _wrapped(GOOD_COLOR, result_of(summary))
+        has_failed = summary.goal_kg and summary.goal_s is None
+        _wrapped(NOTICE_COLOR if has_failed else GOOD_COLOR, result_of(summary))
 
 
-def dig_section(form: Form) -> None:
+def dig_section(form: Form, hint: str = "") -> None:
+    """The `hint` takes the row that a haptic device would have."""
     dig, digger = form.visit.state.dig, form.visit.cockpit.digger
     dig_button(form)
     if dig is None:
@@ -52,15 +54,17 @@ def dig_section(form: Form) -> None:
     imgui.pop_style_color()
     reading = dig.reading
     _wrapped(BAD_COLOR if dig.stopped else NOTICE_COLOR, dig.status)
-    if digger.goal_s is not None:
-        imgui.text_colored(GOOD_COLOR, f"Goal reached in {clock(digger.goal_s)}")
     if dig.phase == "starting":
         return
     mass = f"{1e3 * reading.delivered_kg:,.0f}"
     mass += f" of {1e3 * dig.goal_kg:,.0f} g" if dig.goal_kg else " g"
+    if digger.goal_s is not None:
+        mass += f", done in {clock(digger.goal_s)}"
     labelled("In bin")
+    imgui.push_style_color(imgui.Col.PLOT_HISTOGRAM, _BAR_COLOR)
     imgui.progress_bar(reading.delivered_kg / (dig.goal_kg or math.inf), (-1, 0), mass)
-    row("Carried", f"{1e3 * reading.carried_kg:,.0f} g, at {clock(reading.time_s)}")
+    imgui.pop_style_color()
+    row("Load", f"{1e3 * reading.carried_kg:,.0f} g in the tool, at {clock(reading.time_s)}")
     labelled("Solver", framed=False)
     speed = f"{reading.real_time_factor:.2f} x real time, {reading.awake:,} awake"
     if reading.real_time_factor < _SLOW:
@@ -69,6 +73,8 @@ def dig_section(form: Form) -> None:
         imgui.text(speed)
     if digger.device_state:
         row("Device", digger.device_state)
+    elif hint:
+        imgui.text_disabled(hint)
     _force_plot(form, dig)
 
 
@@ -135,7 +141,7 @@ def _force_plot(form: Form, dig: Dig) -> None:
         )
     ]
     most_n = max(float(sizes_n.max(initial=0.0)) for _, _, sizes_n, _ in lines)
-    span_n = _LEAST_SPAN_N * max(math.ceil(most_n / _LEAST_SPAN_N), 1)
+    span_n = _LEAST_SPAN_N * max(math.ceil(1.1 * most_n / _LEAST_SPAN_N), 1)
     labelled("Force", framed=False)
     for title, color, _, now_n in lines:
         imgui.text_colored(color, f"{title} {now_n:4.1f} N")
@@ -153,8 +159,8 @@ def _force_plot(form: Form, dig: Dig) -> None:
             ys = y + (height - 1) * (1 - np.maximum.reduceat(sizes_n, starts) / span_n)
             points = np.column_stack((xs, ys)).astype(np.float32)
             pen.add_polyline(points, imgui.get_color_u32(color), imgui.DrawFlags.NONE, height / 40)
-    hint = imgui.get_color_u32(imgui.Col.TEXT_DISABLED)
-    pen.add_text((x + 3, y + 1), hint, f"{span_n:g} N, {_PLOT_S:g} s")
+    faint = imgui.get_color_u32(imgui.Col.TEXT_DISABLED)
+    pen.add_text((x + 3, y + 1), faint, f"{span_n:g} N, {_PLOT_S:g} s")
 
 
 def _choice(name: str, now: str, names: tuple[str, ...], width_px: float) -> str:
@@ -170,5 +176,5 @@ def _choice(name: str, now: str, names: tuple[str, ...], width_px: float) -> str
 
 def _wrapped(color: tuple[float, float, float, float], text: str) -> None:
     imgui.push_text_wrap_pos(0.0)
-    imgui.text_colored(color, text.replace("%", "%%"))
+    imgui.text_colored(color, text)
     imgui.pop_text_wrap_pos()

@@ -29,7 +29,7 @@ class WindowPanel:
         self._wall = wall
         self.visible, self.help_visible = True, False
         self._controls, self._rock_section = controls, RockSection()
-        self._frame_s = 0.0
+        self._frame_s, self._digging = 0.0, False
         self._typed: dict[str, str] = {}
         self._focus: str | None = None
 
@@ -43,25 +43,26 @@ class WindowPanel:
     def draw(self, visit: Visit, headset: str | None, asked: Requests) -> None:
         width_px = _WIDTH_EM * imgui.get_font_size()
         form = Form(visit, asked, partial(self._entry, visit, asked))
+        digging = visit.state.dig is not None
         if self.visible:
             imgui.set_next_window_pos((8, 8), imgui.Cond.FIRST_USE_EVER)
             imgui.set_next_window_size((width_px, 0))
             imgui.set_next_window_bg_alpha(0.88)
-            if self._focus:
-                imgui.set_next_window_collapsed(False)
+            # While a dig has a window of its own, this one folds away from the bin.
+            if self._focus or self._digging != digging:
+                imgui.set_next_window_collapsed(digging and not self._focus)
+            self._digging = digging
             if imgui.begin("Immersive", flags=imgui.WindowFlags.NO_FOCUS_ON_APPEARING)[0]:
                 imgui.push_style_color(imgui.Col.TEXT_DISABLED, HINT_COLOR)
                 self._sections(form, headset)
                 imgui.pop_style_color()
             imgui.end()
-            if visit.state.dig is not None:
+            if digging:
                 self._dig_window(form, width_px)
             if self._wall is not None:
                 self._wall_window(self._wall, asked, width_px)
         if self.help_visible:
-            self.help_visible = draw_help(
-                self._controls, visit.state.dig is not None, width_px + 16
-            )
+            self.help_visible = draw_help(self._controls, digging, width_px + 16)
         if notice := visit.notice:
             screen_px = imgui.get_io().display_size
             imgui.set_next_window_pos((screen_px[0] / 2, screen_px[1] - 12), pivot=(0.5, 1.0))

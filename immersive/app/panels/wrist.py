@@ -1,7 +1,8 @@
 """The wrist panel: the window's sections, a tab each, and a keypad in place of a keyboard."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, TypeVar
 
 from slimgui import imgui
 
@@ -17,6 +18,7 @@ from immersive.app.visit import Visit
 if TYPE_CHECKING:
     from immersive.app.wall.master import Wall
 
+T = TypeVar("T")
 SIZE_PX = 680, 578
 _SCALE = 2.0
 _INTERVAL_S = 1 / 15
@@ -39,7 +41,7 @@ class WristPanel:
             "Time": sections.time_section,
             "Light": sections.light_section,
             "Rocks": RockSection(),
-            "Dig": dig_section,
+            "Dig": lambda form: dig_section(form, "The grip steers. A stick's click stops."),
             "Arm": arm_section,
             "Comfort": sections.comfort_section,
         }
@@ -76,9 +78,9 @@ class WristPanel:
         imgui.push_style_color(imgui.Col.TEXT_DISABLED, HINT_COLOR)
         if self._field is not None:
             self._keypad(form, *self._field)
-        elif imgui.begin_tab_bar("Sections"):
+        elif self._narrowly(lambda: imgui.begin_tab_bar("Sections")):
             for title, section in self._tabs.items():
-                if imgui.begin_tab_item(title)[0]:
+                if self._narrowly(partial(imgui.begin_tab_item, title))[0]:
                     section(form)
                     imgui.end_tab_item()
             imgui.end_tab_bar()
@@ -88,6 +90,15 @@ class WristPanel:
         imgui.text_colored(NOTICE_COLOR, form.visit.notice)
         imgui.pop_text_wrap_pos()
         imgui.pop_style_color()
+
+    def _narrowly(self, draw: Callable[[], T]) -> T:
+        """A wall's tab fits only if all are narrower."""
+        x_px, y_px = imgui.get_style().frame_padding
+        x_px *= 0.3 if "Wall" in self._tabs else 1.0
+        imgui.push_style_var(imgui.StyleVar.FRAME_PADDING, (x_px, y_px))
+        drawn = draw()
+        imgui.pop_style_var()
+        return drawn
 
     def _entry(self, label: str, hint: str, parse: Parse) -> None:
         if imgui.button(f"{hint}{labelled(label)}", (-1, 0)):

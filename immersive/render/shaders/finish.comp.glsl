@@ -19,10 +19,12 @@ void main() {
     if (off_target(pixel)) return;
     vec2 at_px = vec2(pixel.xy) + 0.5;
     vec3 color = perceived(pixel, smoothed_radiance(pixel));
-    if (OVERLAYS != 0) color = with_overlays(color, pixel);
+    bool on_panel = false;
+    if (OVERLAYS != 0) color = with_overlays(color, pixel, on_panel);
     color *= 1.0 - vignette * smoothstep(0.45, 0.85, length(pixel_tangents(pixel.z, at_px)));
 
     // Half a step of dither hides banding, and leaves black as it is.
     float dither = fract(dot(at_px - whole_px.xy, vec2(0.7548777, 0.5698403))) - 0.5;
-    imageStore(color_image, pixel, vec4(srgb_from_linear(color) + 0.98 * dither / 255.0, 1.0));
+    // One step less of alpha keeps ghosts off the wrist panel and the screen.
+    imageStore(color_image, pixel, vec4(srgb_from_linear(color) + 0.98 * dither / 255.0, 1.0 - float(on_panel) / 255.0));
 }

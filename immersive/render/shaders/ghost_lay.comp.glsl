@@ -14,9 +14,11 @@ void visit(ivec3 pixel) {
     vec2 change = vec2(veil_at(pixel + ivec3(1, 0, 0), 0) - veil_at(pixel - ivec3(1, 0, 0), 0),
                        veil_at(pixel + ivec3(0, 1, 0), 0) - veil_at(pixel - ivec3(0, 1, 0), 0));
     if (faces == 0.0 && change == vec2(0.0)) return;
+    vec4 finished = imageLoad(color_image, pixel);
+    if (finished.a < 0.998) return;  // A panel: see finish.comp.glsl.
     float line = min(length(change) / SOLID, 1.0);
     float wash = 0.1 * min(faces / SOLID, 1.0) + 0.16 * min(veil_at(pixel, 1) / SOLID, 1.0);
-    vec3 color = mix(imageLoad(color_image, pixel).rgb, GHOST_PAINT, wash);
+    vec3 color = mix(finished.rgb, GHOST_PAINT, wash);
     imageStore(color_image, pixel, vec4(mix(color, GHOST_PAINT, 0.95 * line), 1.0));
 }
 

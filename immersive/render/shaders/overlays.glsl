@@ -145,7 +145,7 @@ vec3 with_screen(vec3 color, inout Sight sight, ivec3 pixel) {
     return mix(color, mix(paint, screen_paint, max(largest(frame), bar.x * bar.y)), on.cover);
 }
 
-vec3 with_overlays(vec3 color, ivec3 pixel) {
+vec3 with_overlays(vec3 color, ivec3 pixel, inout bool on_panel) {
     if (aim_shown + pointer_shown + mark_radius_m + panel_shown + screen_shown == 0.0) return color;
     vec3 ray = pixel_ray(pixel.z, vec2(pixel.xy) + 0.5);
     float range_m = length(ray) * near_m / max(nearest_depth(pixel), 1e-12);
@@ -153,6 +153,7 @@ vec3 with_overlays(vec3 color, ivec3 pixel) {
     if (mark_radius_m > 0.0) color = mix(color, MARK_PAINT, mark_cover(sight, pixel));
     if (screen_shown > 0.0) color = with_screen(color, sight, pixel);
     if (panel_shown > 0.0) color = with_panel(color, sight, pixel);
+    on_panel = sight.range_m < range_m;
     if (aim_shown > 0.0) color = mix(color, aim_shown > 1.5 ? GOOD_PAINT : BAD_PAINT, aim_cover(sight));
     if (pointer_shown > 0.0) color = mix(color, POINTER_PAINT, pointer_cover(sight));
     return color;
