@@ -17,7 +17,7 @@ class MeshMaterial:
 
     Maps are (height, width, 4) with the row at v = 0 first, and repeat. `color_map` is sRGB;
     `metal_rough_map` holds roughness in green and metalness in blue; `normal_map` is in tangent
-    space, with green toward smaller v.
+    space, with green toward smaller v. A `one_sided` material is not seen from behind.
     """
 
     name: str = ""
@@ -28,6 +28,7 @@ class MeshMaterial:
     color_map: Picture | None = None
     metal_rough_map: Picture | None = None
     normal_map: Picture | None = None
+    one_sided: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -149,6 +149,7 @@ class _Reader:
             color_map=color_map,
             metal_rough_map=metal_rough_map,
             normal_map=normal_map,
+            one_sided=not entry.get("doubleSided"),
         )
 
     def _texture(self, lookup: Json | None) -> Picture | None:

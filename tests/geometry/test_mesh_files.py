@@ -123,6 +123,14 @@ def test_gltf_keeps_materials_and_transforms_texture_coordinates(read):
     assert np.allclose(mesh.uvs, (2.5, -1))
 
 
+def test_only_gltf_that_is_not_double_sided_hides_its_back(read):
+    root, binary = box_gltf()
+    assert merged(read("a.glb", glb(root, binary))).materials[0].one_sided
+    root["materials"][0]["doubleSided"] = True
+    assert not merged(read("b.glb", glb(root, binary))).materials[0].one_sided
+    assert not merged(read("c.obj", BOX_OBJ)).materials[0].one_sided
+
+
 def test_nodes_come_parents_first_and_rigid_even_when_mirrored(read):
     root, binary = box_gltf()
     root["nodes"][1] |= {"rotation": [0, 0.5**0.5, 0, 0.5**0.5], "scale": [-2, 2, 2]}

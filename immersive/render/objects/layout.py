@@ -10,6 +10,8 @@ PLACED_GROUP, PROP_GROUP, SOIL_GROUP = range(MAX_GROUPS - 3, MAX_GROUPS)
 # A label from here up is a rock's. Smaller ones count props from 1.
 FIRST_ROCK_LABEL = 1 << 16
 SOIL_LABEL = FIRST_ROCK_LABEL - 1
+# A bit above the material in a triangle's fourth word.
+ONE_SIDED = 1 << 16
 
 VERTEX = np.dtype(
     [("position_m", "f4", 3), ("color", "u1", 4), ("uv", "f4", 2), ("normal", "i2", 4)]
@@ -62,5 +64,6 @@ def layout_macros() -> dict[str, int]:
         "MAX_GROUPS": MAX_GROUPS,
         "SOIL_GROUP": SOIL_GROUP,
         "SOIL_LABEL": SOIL_LABEL,
+        "ONE_SIDED": ONE_SIDED,
         **{f"FLAG_{flag.name}": flag.value for flag in Flag},
     }

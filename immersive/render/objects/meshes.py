@@ -11,7 +11,7 @@ from PIL import Image
 from immersive.geometry.mesh import Mesh, MeshMaterial, Picture
 from immersive.render.gl.resources import Buffer, Resources, Texture
 from immersive.render.gl.slots import StorageSlot, TextureSlot
-from immersive.render.objects.layout import LOD, MATERIAL, VERTEX
+from immersive.render.objects.layout import LOD, MATERIAL, ONE_SIDED, VERTEX
 from immersive.render.raster import BUNDLE
 from immersive.scene.exposure import LUMENS_PER_WATT
 
@@ -127,7 +127,9 @@ class Meshes:
             vertices["uv"] = mesh.uvs
         corners = mesh.triangles + sum(map(len, self._vertices))
         self._vertices.append(vertices)
-        materials = np.array([self.material_of(material) for material in mesh.materials])
+        materials = np.array(
+            [self.material_of(each) | ONE_SIDED * each.one_sided for each in mesh.materials]
+        )
         chosen = materials[0 if mesh.material_of is None else mesh.material_of]
         return self._add_triangles(corners, chosen, mesh.error_m)
 

@@ -17,7 +17,7 @@ bool find_corners(uint id, out int target, out mat3x4 projected, out bool one_si
     corners = own_corners(instance, corners);
     mat4x3 pose = render_from_mesh(instance);
     target = int(job.x >> 24);
-    one_sided = has_flag(instance, FLAG_ROCK);
+    one_sided = has_flag(instance, FLAG_ROCK) || (QUEUE == QUEUE_SEEN && corners.w >= ONE_SIDED);  // Both sides cast shadows.
     for (int i = 0; i < 3; ++i) projected[i] = project(target, pose * vec4(vertices[corners[i]].position_m, 1.0));
     return true;
 }

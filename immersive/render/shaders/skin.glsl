@@ -80,7 +80,7 @@ float clinging_dust(Hit hit, vec3 up, float pixel_m) {
 }
 
 Skin model_skin(Hit hit, vec3 ray, vec3 right, vec3 down) {
-    Material material = materials[hit.corners.w];
+    Material material = materials[hit.corners.w % ONE_SIDED];
     vec4 color = vertex_color(hit);
     vec3 albedo = material.color * color.rgb, normal = hit.normal;
     float metallic = material.metallic, roughness = material.roughness;
