@@ -97,11 +97,11 @@ def _raise(head: Any, floor: Any, ground: Ground, tile_row: int, tile: int, rise
     for row in range(tile_row * TILE, min((tile_row + 1) * TILE, len(floor))):
         for column in range(tile * TILE, min((tile + 1) * TILE, len(floor[0]))):
             top_m = max(level[row, column], ground.hard[row, column])
-            most_m = min(wanted[row, column] - head.radius, ground.spare[row, column])
-            ground.spare[row, column] = math.inf
             wanted[row, column] += rise_m
             if wanted[row, column] > top_m + 4 * head.radius:
                 wanted[row, column] = math.inf
+            most_m = min(wanted[row, column] - head.radius, ground.spare[row, column])
+            ground.spare[row, column] = math.inf
             if most_m >= top_m:
                 if floor[row, column] != top_m:
                     floor[row, column] = top_m
