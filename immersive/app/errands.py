@@ -89,9 +89,10 @@ class Errands:
         )
         dig = with_own_device(world.scene.dig, visit.cockpit.spec)
         visit = Visit(world, state, visit.renderer.quality, visit.fov_deg, visit.gloved, dig)
-        visit.begin()
         visit.arrive()
         visit.tell(f"Opened {world.title}{rescued and '. '}{rescued}")
+        with visit.telling_refusals():
+            visit.begin()
         return visit
 
     def _save_shot(self, image: NDArray[np.uint8]) -> Path:

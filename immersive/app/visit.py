@@ -87,10 +87,9 @@ class Visit:
     def begin(self, demo: bool = False) -> None:
         """Set the arm down, if the scene or the options ask for that."""
         if self.cockpit.spec.starts:
-            with self.telling_refusals():
-                self.cockpit.obey(commands.StartDig(), self.state, None)
-                if demo:
-                    self.cockpit.digger.play()
+            self.cockpit.obey(commands.StartDig(), self.state, None)
+            if demo:
+                self.cockpit.digger.play()
             self.state = self.cockpit.follow(self.state)
 
     def arrive(self, wholly: bool = False) -> None:

@@ -73,4 +73,4 @@ def with_dig_paths(spec: DigSpec, change: Callable[[str], str]) -> DigSpec:
     """Change the names that are files. Shipped soils, tools and profiles have no suffix."""
     names = {key: getattr(spec, key) for key in ("soil", "tool", "device", "log")}
     files = {k: change(v) for k, v in names.items() if v and (Path(v).suffix or k == "log")}
-    return replace(spec, **files) if files else spec
+    return replace(spec, **{"tool": spec.tool.strip().lower(), **files})

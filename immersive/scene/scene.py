@@ -81,6 +81,8 @@ def _scene_in(text: str, path: Path) -> Scene:
     scene = read_toml(path, Scene, VERSION, "scene file", text)
     if not scene.dems and scene.generated is None:
         raise ImmersiveError(f'{path} names no ground. Add a line such as dems = ["site.tif"].')
+    if "://" in (scene.dig.address or ""):
+        raise ImmersiveError(f"{path} has a URL for `dig.address`. Give that with --address.")
     if scene.start.time is not None:
         from immersive.sky.time import parse_time
 

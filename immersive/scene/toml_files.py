@@ -15,7 +15,18 @@ from immersive.files import read_text
 T = TypeVar("T")
 # What web pages and word processors put in place of spaces, quotes and minus signs.
 _PASTED = str.maketrans("\u00a0\u202f“”‘’−", "  \"\"''-")
-_KEYWORD_KEYS = ("model", "mode", "generated", "units", "values", "up", "turns", "visor", "law")
+_KEYWORD_KEYS = (
+    "model",
+    "mode",
+    "generated",
+    "units",
+    "values",
+    "up",
+    "turns",
+    "visor",
+    "law",
+    "screen",
+)
 
 
 def read_toml(path: Path, kind: type[T], version: int, what: str, text: str | None = None) -> T:

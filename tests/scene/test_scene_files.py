@@ -47,6 +47,16 @@ def test_a_version_1_scene_s_objects_still_open():
     assert (scene.edits.removed, scene.edits.placed[0].diameter_m) == ((2**52 + 1,), 1.5)
 
 
+def test_a_version_1_dig_still_opens_in_any_case_and_names_no_server(tmp_path):
+    text = (SAMPLES / "dig_v1.toml").read_text()
+    dig = read(tmp_path, text.replace("blade", "Blade").replace("full", "Full")).dig
+    assert (dig.tool, dig.soil, dig.screen, dig.mode) == ("blade", "lms-1", "full", "model")
+    assert (dig.link.round_trip_s, dig.link.blackouts) == (2.6, ((30, 5), (90, 12.5)))
+    assert (Path(dig.log), dig.goal_kg) == (tmp_path / "logs/forces.csv", 1.5)
+    with pytest.raises(ImmersiveError, match="--address"):
+        read(tmp_path, text.replace("COM3", "ws://127.0.0.1:10001"))
+
+
 def test_a_scene_survives_writing_and_reading(tmp_path):
     scene = read(tmp_path, SCENE)
     write_scene(scene, tmp_path / "again.toml")

@@ -23,7 +23,7 @@ from immersive.scene.world import World
 from immersive.simulation.rig import head_on_body
 
 AHEAD_M = 1.3
-# From farther away than this, a dig begins ahead of the viewer and not where the scene has it.
+# From farther away, a later dig begins ahead of the viewer and not where the scene has it.
 _NEAR_M = 4.0
 _X, _Z, _STILL = (1.0, 0.0, 0.0), (0.0, 0.0, 1.0), (0.0, 0.0, 0.0)
 
@@ -57,7 +57,7 @@ class Cockpit:
         self.digger, self.spec = Digger(world, live), spec or world.scene.dig
         self.steering, self.kneels = Steering(), False
         self._stood: tuple[Rig, Vec3] | None = None
-        self._logs = 0
+        self._digs = 0
         self._placer = ScreenPlacer()
         self._must_let_go = False
 
@@ -131,15 +131,18 @@ class Cockpit:
     def _start(self, state: State, spec: DigSpec, head: Array | None) -> None:
         """A dig that is under way begins again where it is."""
         eye, own = head_on_body(state.rig, head), spec
-        if spec.log is not None and self._logs:  # No dig's log replaces that of the one before.
+        if spec.log is not None and self._digs:  # No dig's log replaces that of the one before.
             path = Path(spec.log)
-            own = replace(spec, log=str(path.with_stem(f"{path.stem}-{self._logs + 1}")))
+            own = replace(spec, log=str(path.with_stem(f"{path.stem}-{self._digs + 1}")))
+        is_first = spec.starts and not self._digs
         if state.dig is not None:
             self.digger.start(state, own, state.dig.work.origin_m, state.dig.work.forward)
-        elif spec.at is not None and is_near(eye, vec3(up_from_lat_lon(*spec.at)), _NEAR_M):
+        elif spec.at and (is_first or is_near(eye, vec3(up_from_lat_lon(*spec.at)), _NEAR_M)):
             self.digger.start(state, own)
         else:
             forward = level_forward(eye)
-            self.digger.start(state, own, moved(eye.origin_m, forward, AHEAD_M), forward)
-        self.spec, self._logs = spec, self._logs + 1
+            own_heading = is_first and spec.heading_deg is not None
+            at_m = moved(eye.origin_m, forward, AHEAD_M)
+            self.digger.start(state, own, at_m, None if own_heading else forward)
+        self.spec, self._digs = spec, self._digs + 1
         self._placer.forget()

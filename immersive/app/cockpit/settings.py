@@ -35,9 +35,7 @@ def chosen_dig(base: DigSpec, dig: bool | Mapping[str, Any] | None) -> DigSpec:
 
 
 def with_own_device(spec: DigSpec, own: DigSpec) -> DigSpec:
-    """Return another scene's dig, with the device that the operator already has in hand."""
-    if own.device is None and not own.emulate:
-        return spec
+    """Return another scene's dig, with the operator's device: a dropped file opens no port."""
     keys = "device", "address", "emulate", "workspace_scale", "force_scale"
     return msgspec.structs.replace(spec, **{key: getattr(own, key) for key in keys})
 
