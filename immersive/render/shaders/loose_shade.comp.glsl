@@ -42,7 +42,7 @@ vec3 powder(vec3 at_m, vec2 luck, mat3 axes, float pixel_m) {
     rough_normal = normal;
     for (int scale = 0; scale < min(GRAIN_SCALES, 2); ++scale) {
         // As grain.glsl's first scale, and then one that suits a particle's share of the surface.
-        float texel_m = scale == 0 ? 1.0 / 4096.0 : 1.0 / 1400.0, strength = scale == 0 ? 0.85 : 0.75;
+        float texel_m = scale == 0 ? 1.0 / 4096.0 : 1.0 / 1400.0, strength = scale == 0 ? 0.85 : 0.55;
         float lod = log2(pixel_m / texel_m), mean = dot(rungs, texelFetch(grains, ivec3(0, 0, light), findMSB(GRAIN_TEXELS)));
         vec2 uv = (at_m * plane).xy / (GRAIN_TEXELS * texel_m) + luck;
         vec4 shape = textureLod(grains, vec3(uv, shape_layer(PATTERN_SOIL)), lod);

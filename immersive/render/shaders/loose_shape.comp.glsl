@@ -55,7 +55,7 @@ void make_ball(int corner, float apart, float loose, float seconds) {
     Spot spot = on_surface(BALL * usual_radius_m * direction);
     if (spot.depth < 0.35 || apart > 0.0) exposed = 1u;
     spot.at_m -= spot.normal * own.radius_m * (0.28 * rough.w * rough.w + 0.2 * traits.z - 0.08);
-    spot.normal = normalize(spot.normal + 0.7 * (rough.xyz - 0.5) + direction * (0.2 + 0.5 * spot.depth));
+    spot.normal = normalize(spot.normal + 0.5 * (rough.xyz - 0.5) + direction * (0.12 + 0.5 * spot.depth));
 
     // Few clods are large. One that is at rest lies on the bottom of its sphere.
     vec4 face = clod(ball_corners[corner].xyz);
@@ -96,13 +96,17 @@ void main() {
     float apart = 0.0, seconds = aloft_s[me];
     bound_m = 2.4 * max(usual_radius_m, own.radius_m) + CRUMB_DRIFT_M_S * seconds;
     if (there && lane < BALL_VERTICES + CRUMBS) {
-        vec3 place_m = chart_from_point(render_from_plot(own.position_m));
-        ground_m = own.position_m.z - place_m.z + fine_height_m(place_m.xy, detail_at(place_m.xy));
+        // Deep in a poured bed the density is about 5, and a particle on its own has 1.
         float density, loose = looseness(me);
         vec3 inward = mean_near(vec3(0.0), density).xyz / usual_radius_m;
         apart = smoothstep(mix(1.9, 7.0, loose), mix(1.2, 3.2, loose), density);
-        if (lane < BALL_VERTICES) make_ball(lane, apart, loose, seconds);
-        else make_crumb(lane - BALL_VERTICES, 0.9 * inward * inversesqrt(dot(inward, inward) + 0.02), apart, loose, seconds);
+        bool buried = apart == 0.0 && density > 4.4 && dot(inward, inward) < 0.008;
+        if (!buried) {
+            vec3 place_m = chart_from_point(render_from_plot(own.position_m));
+            ground_m = own.position_m.z - place_m.z + fine_height_m(place_m.xy, detail_at(place_m.xy));
+            if (lane < BALL_VERTICES) make_ball(lane, apart, loose, seconds);
+            else make_crumb(lane - BALL_VERTICES, 0.9 * inward * inversesqrt(dot(inward, inward) + 0.02), apart, loose, seconds);
+        }
     }
     together();
     if (lane != 0) return;

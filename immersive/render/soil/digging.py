@@ -74,8 +74,8 @@ class Digging:
             self._dust_sources = max(self._loose.dust_sources, self._rehearsing)
 
     def shape(self, timer: PassTimer) -> None:
-        if self._loose is not None and self._loose.shape():
-            timer.mark("soil shaping")
+        if self._loose is not None:
+            self._loose.shape(timer)
 
     def request_pages(self) -> None:
         if self._dust_sources:

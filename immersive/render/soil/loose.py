@@ -7,6 +7,7 @@ from immersive.render.clipmap import Clipmap
 from immersive.render.gl.program import Macros, Program
 from immersive.render.gl.resources import Buffer, Resources, Rows, UniformBlock
 from immersive.render.gl.slots import BlockSlot, StorageSlot
+from immersive.render.gl.timing import PassTimer
 from immersive.render.objects.layout import SOIL_GROUP
 from immersive.render.objects.objects import Objects
 from immersive.render.raster import Queue
@@ -26,6 +27,7 @@ _CELLS_ACROSS = 32
 _PICTURES = (1 << 32) // MAX_GRAINS
 _ALOFT_AT = MAX_PUFFS * PUFF.itemsize
 _GRAINS_AT = _ALOFT_AT + 4 * MAX_GRAINS
+_NONE_ALOFT = np.zeros(MAX_GRAINS, np.float32)
 MAX_MOTES = 64  # For each source of dust.
 LOOSE_MACROS = {
     **GRAIN_MESH_MACROS,
@@ -92,20 +94,23 @@ class Loose:
         if soil is not self._soil:
             self._take(soil)
         if soil is not None and (self._stale or holders != self._holders):
-            sheets = sheets_of(holders, self._body_from_plot).reshape(-1, 4)
-            self._block["sheets"][: len(sheets)] = sheets
-            self._holders, self._sheets, self._stale = holders, len(sheets) // 3, True
+            end = 0
+            for prop in holders:
+                rows = sheets_of(prop, soil.plot)[: 3 * MAX_SHEETS - end]
+                self._block["sheets"][end : end + len(rows)] = rows
+                end += len(rows)
+            self._holders, self._sheets, self._stale = holders, end // 3, True
         # Dust alone needs one row, so that there are shadow maps to read.
         listed = max(self.count, self._shaped, min(self._puffs, 1), least)
         if self._stale or listed != self._listed:
             self._listed, self._stale = listed, True
             self._objects.instances.recount(SOIL_GROUP, 2 * listed, self._body_from_plot[:3, 3])
 
-    def shape(self) -> bool:
-        """Write the instances, if they have changed, after `Objects.place`. Say if they had."""
+    def shape(self, timer: PassTimer) -> None:
+        """Write the instances, if they have changed, after `Objects.place`."""
         if not self._listed:
             self._stale = False
-            return False
+            return
         meshes, block, clipmap = self._objects.meshes, self._block, self._clipmap
         buffers = meshes.uploads, self._objects.instances.buffers
         if buffers != self._buffers:
@@ -122,13 +127,14 @@ class Loose:
         block["meshes"] = meshes.first_spare_vertex, self._lod, self._motes, 0
         block.send()
         if not self._stale:
-            return False
+            return
+        timer.mark("objects")  # Their upload, and any wait for Python.
         self._cells.bind_storage(0)
         self._list.dispatch(self.count // 64 + 1)
         self._shape.set_ints(0, self._shaped)
         self._shape.dispatch(self._listed)
         self._shaped, self._stale = self.count, False
-        return True
+        timer.mark("soil shaping")
 
     def shade(self, target: Target) -> None:
         target.radiance.bind_image(0)
@@ -146,13 +152,12 @@ class Loose:
             self._objects.pages.forget()
         grains, puffs = soil.grains[:MAX_GRAINS], soil.puffs[:MAX_PUFFS]
         self.count, self._puffs = len(grains), len(puffs)
-        aloft_s = np.zeros(self.count, np.float32)
-        aloft_s[: len(soil.aloft_s)] = soil.aloft_s[: self.count]
+        aloft_s = (soil.aloft_s if len(soil.aloft_s) else _NONE_ALOFT)[: self.count]
         for rows, at in (puffs, 0), (aloft_s, _ALOFT_AT), (grains, _GRAINS_AT):
             if len(rows):
                 self._particles.write(np.ascontiguousarray(rows), at)
         falling = int(np.count_nonzero(aloft_s))
         self.dust_sources = self._puffs + (self.count if falling else 0)
         self._motes = min(-(-self._all_motes // max(self._puffs + falling, 1)), MAX_MOTES)
-        mean_m = float(grains["radius_m"].mean()) if self.count else 0.005
+        mean_m = grains["radius_m"].sum().item() / self.count if self.count else 0.005
         self._block["settings"] = mean_m, soil.gravity_m_s2, 0, 0

@@ -1,33 +1,35 @@
 """The flat sheets of tools and bins, which loose soil is drawn up to and never through."""
 
 import functools
-from collections.abc import Iterable
 
 import numpy as np
 
+from immersive.geometry.plot import Plot
 from immersive.geometry.vectors import Array
 from immersive.scene.props import Prop, body_from_prop
 from immersive.scene.tool_models import equipment_plates
 
 MAX_SHEETS = 16
-_NONE = np.zeros((0, 3, 4))
 
 
-def sheets_of(props: Iterable[Prop], body_from_plot: Array) -> Array:
-    """Return rows (n, 3, 4) in the plot's frame: the middle, then each side and its half length."""
-    found = [_NONE]
-    for prop in props:
-        pose, rows = body_from_prop(prop), _own_sheets(prop.model).copy()
-        rows[..., :3] = rows[..., :3] @ (pose[:3, :3].T @ body_from_plot[:3, :3])
-        rows[:, 0, :3] += (pose[:3, 3] - body_from_plot[:3, 3]) @ body_from_plot[:3, :3]
-        found.append(rows)
-    return np.concatenate(found)[:MAX_SHEETS]
+@functools.lru_cache(maxsize=8)
+def sheets_of(prop: Prop, plot: Plot) -> Array:
+    """Return three rows a sheet, in the plot's frame: its middle, then each side and half of it."""
+    vectors, halves_m = _own_sheets(prop.model)
+    rows = vectors @ (_plot_from_body(plot) @ body_from_prop(prop)).T
+    rows[:, 3] = halves_m
+    return rows
+
+
+@functools.lru_cache(maxsize=2)
+def _plot_from_body(plot: Plot) -> Array:
+    return np.linalg.inv(plot.body_from_plot)
 
 
 @functools.lru_cache(maxsize=16)
-def _own_sheets(model: str) -> Array:
+def _own_sheets(model: str) -> tuple[Array, Array]:
     plates = equipment_plates(model)
-    rows = np.zeros((len(plates), 3, 4))
-    rows[..., :3] = np.stack((plates["a"], plates["b"], plates["c"]), axis=1)
-    rows[:, 1:, 3] = plates["half"]
-    return rows
+    vectors = np.zeros((len(plates), 3, 4))
+    vectors[..., :3] = np.stack((plates["a"], plates["b"], plates["c"]), axis=1)
+    vectors[:, 0, 3] = 1
+    return vectors.reshape(-1, 4), np.pad(plates["half"], ((0, 0), (1, 0))).ravel()
