@@ -72,10 +72,8 @@ def main() -> None:
     start_s = time.process_time()
     print("soil gravity tool  times real time  worst call  particles  dug kg  mass error  mismatch")
     print("                      mean  slowest          ms")
-    for soil, gravity in ("lunar", MOON), ("lms-1", EARTH), ("sand", MOON):
-        speed(soil, gravity, "scoop")
-    for tool in "blade", "rake":
-        speed("lunar", MOON, tool)
+    for soil, tool in ("lunar", "scoop"), ("sand", "scoop"), ("lunar", "blade"):
+        speed(soil, MOON, tool)
     print("A blade's draft, and the earthmoving equation's")
     for soil, gravity in ("lunar", MOON), ("lms-1", EARTH), ("sand", MOON):
         blade(soil, gravity)
