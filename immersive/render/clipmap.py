@@ -126,9 +126,9 @@ class Clipmap:
             self._upload(shift)
         return shifts
 
-    def patch(self, shifts: list[Shift], sun_body: Array, hurry: bool) -> Patch | None:
-        """After `update`, take in the soil's changes and return them. `hurry` waits for them."""
-        patch = self.patcher.advance(shifts, sun_body, hurry)
+    def patch(self, shifts: list[Shift], sun_body: Array) -> Patch | None:
+        """After `update`, take in the soil's changes and return them."""
+        patch = self.patcher.advance(shifts, sun_body)
         if patch is not None:
             for start in range(0, len(patch.blocks), _BLOCKS_AT_ONCE):
                 some = slice(start, start + _BLOCKS_AT_ONCE)

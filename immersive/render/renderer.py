@@ -106,6 +106,7 @@ class Renderer:
             if not (self.clipmap.streamer.busy or self.clipmap.patcher.busy or rocks_awaited):
                 break
             self.clipmap.streamer.wait()
+            self.clipmap.patcher.wait()
             if rocks_awaited:
                 self.objects.rocks.wait()
         self.objects.pages.forget()
@@ -222,7 +223,7 @@ class Renderer:
 
     def _take_in(self, state: State, focus: Focus, hurry: bool) -> tuple[list[Shift], Patch | None]:
         shifts = self.clipmap.update(state.chart, focus, hurry)
-        return shifts, self.clipmap.patch(shifts, self.world.lighting(state).sun.toward_body, hurry)
+        return shifts, self.clipmap.patch(shifts, self.world.lighting(state).sun.toward_body)
 
     def _follow(self, state: State, focus: Focus, shifts: list[Shift], patch: Patch | None) -> None:
         """Bring the light and the objects up to the clipmap."""

@@ -1,7 +1,7 @@
 """What the clipmap must redo when the soil changes. A worker finds and makes it. No GL here."""
 
 import math
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -69,6 +69,7 @@ class SoilPatcher:
         self._levels = range(min(count, len(streamer.windows)))
         self._version = self._soil.version
         self._behind: dict[int, int] = {}  # The versions of new tiles that missed a change.
+        self._started_again = False  # The streamer has yet to see what it must make.
         self._treads_chart: Chart | None = None
         self._job: tuple[_Order, Future[Patch]] | None = None
         self._untouched = lru_cache(_KEPT_TILES)(self._make_untouched)
@@ -79,22 +80,30 @@ class SoilPatcher:
 
     @property
     def busy(self) -> bool:
-        return self._job is not None or bool(self._behind) or self._version != self._soil.version
+        return self._job is not None or self._lags or self._started_again
 
-    def advance(self, shifts: list[Shift], sun_body: Array, hurry: bool) -> Patch | None:
+    @property
+    def _lags(self) -> bool:
+        return bool(self._behind) or self._version != self._soil.version
+
+    def wait(self) -> None:
+        if self._job is not None:
+            wait([self._job[1]])
+
+    def advance(self, shifts: list[Shift], sun_body: Array) -> Patch | None:
         """Return a finished patch, and start the next. It must be uploaded after `shifts`."""
         for shift in shifts:
             if shift.soil_version < self._version and shift.level in self._levels:
                 behind = self._behind.get(shift.level, self._version)
                 self._behind[shift.level] = min(behind, shift.soil_version)
-        patch = None
+        patch, self._started_again = None, False
         if self._job is not None:
             order, job = self._job
-            if not (hurry or job.done()):
+            if not job.done():
                 return None
             self._job, patch = None, self._still_held(order, job.result())
         chart = self._streamer.chart
-        if chart is not None and (self.busy or chart is not self._treads_chart):
+        if chart is not None and (self._lags or chart is not self._treads_chart):
             self._start(chart, sun_body)
         return patch
 
@@ -113,7 +122,7 @@ class SoilPatcher:
         self._version, self._behind, self._treads_chart = self._soil.version, {}, chart
         if changes is None:
             self._streamer.start_again(self._levels)
-            changes, all_treads = [], True
+            changes, all_treads, self._started_again = [], True, True
         if changes or (all_treads and len(self._soil.marks)):
             windows, firsts = list(self._streamer.windows), [each - oldest for each in versions]
             order = _Order(chart, windows, changes, firsts, sun_body, all_treads)

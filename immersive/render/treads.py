@@ -7,10 +7,11 @@ from numpy.typing import NDArray
 
 from immersive.geometry.chart import Chart
 from immersive.render.texels import HEIGHT_STEP_M
-from immersive.terrain.soil_marks import BOOT, FIRST_MARK, PITCHES_M, WHEEL, Marks
+from immersive.terrain.soil_marks import BOOT, DUG, FIRST_MARK, PITCHES_M, WHEEL, Marks
 
 TREAD_WORDS = 8
 TREAD_MACROS = {
+    "SIGN_DUG": DUG,
     "SIGN_FIRST_MARK": FIRST_MARK,
     "BOOT_PITCH_M": PITCHES_M[BOOT],
     "WHEEL_PITCH_M": PITCHES_M[WHEEL],

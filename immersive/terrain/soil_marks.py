@@ -45,9 +45,9 @@ _WALL_M = 0.006
 # A mark sinks from so many of its depths in a pit, to so many in a bump.
 _LEAST_SINK, _MOST_SINK = 0.15, 2.5
 CONTACT_M = 0.06  # A sole bridges what is finer.
-LOOSE_BRIGHTNESS, _PRESSED_BRIGHTNESS = -0.18, 0.03
+LOOSE_BRIGHTNESS, _PRESSED_BRIGHTNESS = -0.24, 0.03
 # Walkers and wheels throw soil about, so that their trails are dark from afar.
-_SCUFFED_M, _SCUFFED = 0.09, 0.75
+_SCUFFED_M, _SCUFFED = 0.09, 0.7
 REACH_M = _SCUFFED_M
 # Rims heap up unevenly, and crumble. Each kind of lump has a width and a share of the rim.
 _LUMPS = ((0.11, 0.7), (0.023, 0.75))

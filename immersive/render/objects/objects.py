@@ -44,7 +44,7 @@ class Objects:
         self.pages = Pages(owner, clipmap, quality)
         self.queues = queues
         self._request = TargetProgram(owner, "pages_request.comp.glsl", macros)
-        self._soil, self._sifted = world.soil, (0, 0, 0)
+        self._soil, self._sifted = world.soil, (0, 0)
         self._rasters: dict[bool, ViewRaster] = {}
 
     @property
@@ -85,10 +85,9 @@ class Objects:
             self._rasters[target.precise].shade(target)
 
     def _sift_pebbles(self) -> None:
-        count, _, _ = now = *self.rocks.pebbles, self._clipmap.writes
-        if now != self._sifted and count:
+        if (now := (self.rocks.uploads, self._clipmap.writes)) != self._sifted:
             self._sifted = now
-            self._sift.dispatch(-(-count // 64))
+            self._sift.dispatch(self.rocks.count // 64 + 1)
 
     def _raster_for(self, target: Target) -> ViewRaster:
         target.make_room_for_objects()

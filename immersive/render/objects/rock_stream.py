@@ -28,7 +28,6 @@ _OCTAVE_ROCKS = 60_000
 _STEP_REACH = 0.125
 _PLACED_STEP_M = 64.0
 _FLAGS = int(Flag.SEEN | Flag.CASTS | Flag.ROCK)
-_PEBBLE_OCTAVES = math.ceil(math.log2(PEBBLE_M / MIN_DIAMETER_M))
 _PEBBLE = int(Flag.PEBBLE)
 
 
@@ -75,10 +74,8 @@ class RockStream:
         return sum(self._instances.count(index) for index in range(PLACED_GROUP + 1))
 
     @property
-    def pebbles(self) -> tuple[int, int]:
-        """How many instances the first octaves, which hold the pebbles, have; and their uploads."""
-        count = sum(map(self._instances.count, range(_PEBBLE_OCTAVES)))
-        return count, sum(self._instances.writes[:_PEBBLE_OCTAVES])
+    def uploads(self) -> int:
+        return sum(self._instances.writes[: PLACED_GROUP + 1])
 
     @property
     def busy(self) -> bool:

@@ -75,8 +75,7 @@ vec3 ground_radiance(vec3 point_m, vec3 direction, float pixel_m) {
     vec3 sun = sun_direction * axes;
     Grain grain = Grain(1.0, 1.0, vec2(0.0), 0.0);
 #if GRAIN_SCALES > 0
-    grain = grain_at(offset_m, pixel_m * stretch * heading, across_m, dot(normal, sun));
-    add_tread(grain, offset_m, spot.detail.level, pixel_m * stretch * heading, across_m, dot(normal, sun), sun.xy);
+    grain = soil_grain_at(offset_m, spot.detail.level, pixel_m * stretch * heading, across_m, dot(normal, sun), sun.xy);
 #endif
     rough_normal = normalize(normal - vec3(grain.slope, 0.0));
     // A grain that stands proud is lit as the ground is where its ray would land: shadows get ragged.

@@ -1,4 +1,4 @@
-// The treads of boots and wheels: ribs too fine for the clipmap, which join the grain.
+// The grain of disturbed soil: clods where it was dug, and the treads of boots and wheels.
 #include "grain.glsl"
 #include "ground.glsl"
 
@@ -25,11 +25,14 @@ float light_up_to(float x, float shadow) {
     return max(x + shadow * rib_height(x), floor(x - RIB_EDGE) + RIB_EDGE + shadow);
 }
 
-// The arguments are those of `grain_at`, and the Sun's direction in the level axes.
-void add_tread(inout Grain grain, vec2 offset_m, int level, vec2 along_m, vec2 across_m, float sun_sine, vec2 sun) {
-    int slot = soil_sign(offset_m, level) - SIGN_FIRST_MARK;
-    if (slot < 0) return;
-    Tread tread = treads[slot];
+// Two waves from -1 to 1, some tenths of a metre long, that are fixed to the chart.
+vec2 unevenness(vec2 offset_m) {
+    vec2 turns = (vec2(origin_texel & (int(16.0 / base_spacing_m) - 1)) * base_spacing_m + offset_m) / 16.0;
+    vec2 first = sin(2.0 * PI * fract(turns * mat2(23, 41, -47, 17)));
+    return sin(2.0 * PI * fract(turns * mat2(67, -29, 37, 79)) + 2.0 * first);
+}
+
+void add_tread(inout Grain grain, Tread tread, vec2 offset_m, vec2 along_m, vec2 across_m, float sun_sine, vec2 sun) {
     vec2 left = vec2(-tread.forward.y, tread.forward.x);
     vec2 at_m = offset_m - vec2(tread.centre - origin_texel * int(base_spacing_m / HEIGHT_STEP_M)) * HEIGHT_STEP_M;
     at_m = vec2(dot(at_m, tread.forward), dot(at_m, left));
@@ -47,18 +50,29 @@ void add_tread(inout Grain grain, vec2 offset_m, int level, vec2 along_m, vec2 a
     float sweep = boot ? 0.0 : CHEVRON_SWEEP * sign(at_m.y), pitch_m = boot ? BOOT_PITCH_M : WHEEL_PITCH_M;
     if (!boot) ribbed *= smoothstep(0.0, 0.012, abs(at_m.y));  // Its two halves are staggered.
     vec2 rate = (tread.forward + sweep * left) / pitch_m;
-    // Clods fray the ribs.
-    float x = (at_m.x + sweep * at_m.y + 0.8 * grain.height_m) / pitch_m + tread.phase + (sweep < 0.0 ? 0.5 : 0.0);
+    // Clods fray the ribs, and some have crumbled.
+    vec2 uneven = unevenness(offset_m);
+    float x = (at_m.x + sweep * at_m.y + (boot ? 0.8 : 1.8) * grain.height_m + 0.03 * pitch_m * uneven.x) / pitch_m + tread.phase + (sweep < 0.0 ? 0.5 : 0.0);
     float toward = -dot(sun, rate), span = abs(dot(along_m, rate)) + abs(dot(across_m, rate)) + 0.04;
-    float depth_m = boot ? 0.005 : 0.011;
+    float depth_m = boot ? 0.0048 + 0.0012 * uneven.y : 0.008 + 0.0045 * uneven.y;
     float shadow = min(depth_m * abs(toward) / max(sun_sine, 0.01), 0.6);
     vec2 ends = x + vec2(-0.5, 0.5) * span, lit = toward < 0.0 ? -ends.yx : ends;
     float light = (light_up_to(lit.y, shadow) - light_up_to(lit.x, shadow)) / span;
     // A box lets through a little of what is finer than itself, which would show as moire.
     ribbed *= smoothstep(1.0, 0.5, span);
 
-    float rough = 1.0 - 0.45 * pressed;
+    float rough = 1.0 - (boot ? 0.45 : 0.25) * pressed;
     grain.sunlight = mix(1.0, grain.sunlight, rough) * mix(1.0, 1.25 * light / (1.0 + 0.25 * light), ribbed);
     grain.albedo = mix(1.0, grain.albedo, rough) * (1.0 + 0.16 * ribbed * (0.5 - rib_height(x)));
     grain.slope = rough * grain.slope + ribbed * depth_m * (rib_height(ends.y) - rib_height(ends.x)) / span * rate;
+}
+
+// The arguments are those of `grain_at`, the clipmap's level, and the Sun in the level axes.
+Grain soil_grain_at(vec2 offset_m, int level, vec2 along_m, vec2 across_m, float sun_sine, vec2 sun) {
+    int done = soil_sign(offset_m, level);
+    // Dug soil shows other clods than lay there before. They are looser, so they cast more shadow.
+    bool dug = done == SIGN_DUG;
+    Grain grain = grain_at(offset_m + (dug ? 0.37 : 0.0), along_m, across_m, dug ? 0.4 * sun_sine : sun_sine);
+    if (done >= SIGN_FIRST_MARK) add_tread(grain, treads[done - SIGN_FIRST_MARK], offset_m, along_m, across_m, sun_sine, sun);
+    return grain;
 }
