@@ -71,7 +71,7 @@ class Errands:
 
     def _move(self, visit: Visit, world: World, placement: Placement, path: Path | None) -> Visit:
         try:
-            visit.cockpit.close()
+            visit.end_dig()
             rescued = self.rescue(visit)
         except ImmersiveError:
             world.close()

@@ -121,7 +121,7 @@ def _run(
     except KeyboardInterrupt:
         _log.info("Stopped.")
     finally:
-        loop.visit.cockpit.close()
+        loop.visit.end_dig()
         errands.rescue(loop.visit)
     display = "wall" if wall else "xr" if headset else "window"
     report = report_of(loop.visit.world, loop.visit.state, display, loop.frames, loop.views)

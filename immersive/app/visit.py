@@ -92,6 +92,11 @@ class Visit:
                 self.cockpit.digger.play()
             self.state = self.cockpit.follow(self.state)
 
+    def end_dig(self) -> None:
+        """Wait until the ground is final, and the viewer stands as before."""
+        self.cockpit.close()
+        self.state = self.cockpit.follow(self.state)
+
     def arrive(self, wholly: bool = False) -> None:
         """Wait for the ground and meter it, so that the first frame shows it well."""
         views = [self._window_view((16, 9))]

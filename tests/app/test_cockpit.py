@@ -88,7 +88,7 @@ def test_keys_and_mouse_move_the_tool_only_under_the_dead_man_switch(yard):
         assert me.at_desk(drag_px=(100, 0), left_drag=True, scroll=2) == Inputs()
         assert me.moved_m == pytest.approx((0.06, 0.01, 0.02))
         me.at_desk("c", drag_px=(100, 0), left_drag=True)
-        me.face((0.0, 0.0, 1.0))  # North, which is to the tool's left.
+        me.face((0.0, 0.6, 0.8))  # More north than east, and so to the tool's left.
         me.at_desk("z", drag_px=(0, -50), left_drag=True)
         assert me.moved_m == pytest.approx((0.03, 0.01, 0.02), abs=1e-6)
         assert math.degrees(math.asin(me.lip[2])) == pytest.approx(-5)

@@ -5,7 +5,7 @@ from collections.abc import Set
 
 from displays.window_input import WindowInput
 from immersive.app.cockpit.cockpit import Cockpit
-from immersive.app.cockpit.stance import in_work, level_forward
+from immersive.app.cockpit.stance import in_work
 from immersive.geometry.quaternions import about
 from immersive.geometry.vectors import Vec3
 from immersive.scene.state import State
@@ -39,9 +39,11 @@ def steer(
     if window.left_drag:
         right_m += window.drag_px[0] * _M_PER_PX
         ahead_m -= window.drag_px[1] * _M_PER_PX
-    # Directions are those of the picture.
-    camera = state.dig.camera if cockpit.spec.screen == "full" else None
-    x, y, _ = in_work(state.dig.work, level_forward(camera) if camera else state.rig.forward_body)
+    # Forward is the work's axis that is nearest to the view's, so that a key cuts a straight lane.
+    x, y, _ = in_work(state.dig.work, state.rig.forward_body)
+    x, y = (math.copysign(1, x), 0.0) if abs(x) > abs(y) else (0.0, math.copysign(1, y))
+    if cockpit.spec.screen == "full":
+        x, y = 0.0, 1.0
     steering.held = True
     steering.shift_m = y * right_m + x * ahead_m, y * ahead_m - x * right_m, up_m
     steering.turn = about((0.0, 0.0, 1.0), -turn * _RAD_PER_S * step_s)

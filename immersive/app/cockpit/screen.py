@@ -61,7 +61,11 @@ def color_of(dig: Dig) -> Vec3:
 
 def camera_view(camera: Pose, size_px: tuple[int, int]) -> View:
     pose = pose_looking(camera.origin_m, camera.forward, crossed(camera.forward, camera.up))
-    return View(pose, centred_tangents(CAMERA_FOV_DEG, size_px))
+    # A wide window shows more at the sides, and no less above and below.
+    tangent = math.tan(math.radians(CAMERA_FOV_DEG / 2)) * max(
+        size_px[0] / size_px[1] / ASPECT, 1.0
+    )
+    return View(pose, centred_tangents(2 * math.degrees(math.atan(tangent)), size_px))
 
 
 def _in_window(rig: Rig, half_width: float, half_height: float) -> Corners:

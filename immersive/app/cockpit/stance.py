@@ -7,11 +7,12 @@ from msgspec.structs import replace
 from immersive.geometry.triples import Pose, crossed, dot, moved, normalised
 from immersive.geometry.vectors import Vec3
 from immersive.scene.state import EYE_HEIGHT_M, State
+from immersive.simulation.rig import turned
 
 # From a standing eye the scoop is too small on a monitor to be steered by. This eye is behind the
-# work and above it, and sees into the scoop and the bin.
-_KNEELING_EYE_M: Vec3 = (0.0, -0.48, 0.8)
-_KNEELING_PITCH_DEG = -54.0
+# work and to its left, and so sees past the wrist into the scoop.
+_KNEELING_EYE_M: Vec3 = (-0.28, -0.45, 0.72)
+_KNEELING_TURN_DEG, _KNEELING_PITCH_DEG = 28.0, -50.0
 
 
 def level_forward(head: Pose) -> Vec3:
@@ -33,7 +34,7 @@ def kneeling(state: State, work: Pose) -> State:
     rig = replace(
         state.rig,
         floor_body_m=floor_m,
-        forward_body=work.forward,
+        forward_body=turned(work.forward, work.up, math.radians(_KNEELING_TURN_DEG)),
         pitch_deg=_KNEELING_PITCH_DEG,
         flying=True,
     )
