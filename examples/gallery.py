@@ -36,8 +36,26 @@ def apollo_17(folder: Path) -> None:
         simulator.render(size=SIZE, fov=65).save(folder / "apollo-17-sun.jpg")
 
 
+def digging(folder: Path) -> None:
+    """A scoop comes out of its trench, under the same Sun."""
+    with (
+        Simulator(Path(__file__).with_name("apollo-17.toml")) as simulator,
+        simulator.dig(at=(20.19091, 30.77172), heading_deg=150, bin_at_m=(-0.36, -0.2)) as dig,
+    ):
+        dig.move((0, -0.2, 0.03), tip=-30)
+        dig.move((0, -0.11, -0.03), tip=-22)
+        dig.move((0, 0.1, -0.04), tip=-8, seconds=1.8)
+        dig.move((0, 0.13, 0.07), tip=12)
+        dig.move((0, 0.14, 0.1), tip=-30, seconds=0.65)
+        dig.wait(0.3)
+        frame = dig.render(eye=(0.2, 0.66, 0.29), target=(0.02, 0.05, 0.135), fov=62, size=SIZE)
+        frame.save(folder / "digging.jpg")
+
+
 if __name__ == "__main__":
-    out, wanted = Path(sys.argv[1]), sys.argv[2:] or [*CAMP, "apollo-17-sun"]
+    out, wanted = Path(sys.argv[1]), sys.argv[2:] or [*CAMP, "apollo-17-sun", "digging"]
     camp(out, wanted)
     if "apollo-17-sun" in wanted:
         apollo_17(out)
+    if "digging" in wanted:
+        digging(out)

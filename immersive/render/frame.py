@@ -26,7 +26,8 @@ class Frame:
         sun: the visible share of a uniform solar disc; 0 for sky.
         normal: body-fixed unit vectors; NaN for sky.
         range: metres from the eye; NaN for sky.
-        object: 0 for ground and sky; models from 1, in the scene's order; rocks from 65,536.
+        object: 0 for ground and sky; models from 1, in the scene's order; 65,535 for loose soil;
+            rocks from 65,536.
         body_from_camera: 4 x 4 (2 x 4 x 4 in stereo); camera x is right, y down and z forward.
         ev100: the exposure of `image`.
     """

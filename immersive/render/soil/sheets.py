@@ -23,7 +23,7 @@ def sheets_of(prop: Prop, plot: Plot) -> Array:
 
 @functools.lru_cache(maxsize=2)
 def _plot_from_body(plot: Plot) -> Array:
-    return np.linalg.inv(plot.body_from_plot)
+    return np.linalg.inv(plot.body_from_plot).astype(np.float64)
 
 
 @functools.lru_cache(maxsize=16)
