@@ -118,6 +118,7 @@ class Loop:
             picture = desk.show(visit, stereo, worn.status if worn else None)
         if picture is not None:
             visit.film()
+        visit.treading.follow(visit.state, inputs.tracking_from_head, dt_s)
         if picture is None and not _paces(worn) and self.wall is None:
             time.sleep(_IDLE_S)
 

@@ -54,7 +54,7 @@ class Visit:
         self.gloved, self.unsaved = gloved, False
         self.world, self.state, self.fov_deg = world, state, fov_deg
         self.renderer = Renderer(world, quality)
-        self._treading = Treading(world)
+        self.treading = Treading(world)
         self.cockpit = Cockpit(world, dig)
         self.target: Target | None = None
         self._notice, self._notice_until_s = "", 0.0
@@ -128,7 +128,6 @@ class Visit:
         while cockpit.digger.news:
             self.tell(cockpit.digger.news.pop(0))
         inputs.metered_w_m2_sr = self.renderer.meter.read()
-        self._treading.follow(state, inputs.tracking_from_head, dt_s)
         stepped = step(self.world, state, inputs, dt_s)
         if stepped.clock.paused and not state.clock.paused:
             self.tell("Time has stopped where the SPICE kernels end. Add more with --kernel.")

@@ -26,7 +26,6 @@ from immersive.render.raster import Queues
 from immersive.render.shading import Shading
 from immersive.render.skyline import Skyline
 from immersive.render.soil.digging import Digging
-from immersive.render.soil_patches import Patch
 from immersive.render.streaming import Shift
 from immersive.render.target import Target, TargetProgram
 from immersive.render.views import ViewBlock
@@ -99,7 +98,9 @@ class Renderer:
         self._rebind()
         focus, lighting = focus_of(self.world.surface, views), self.world.lighting(state)
         while True:
-            self.skyline.update(lighting, *self._take_in(state, focus, hurry=True), settling=True)
+            shifts = self.clipmap.update(state.chart, focus, hurry=True)
+            self.skyline.update(lighting, shifts, settling=True)
+            self.skyline.note(self.clipmap.patch(shifts, lighting.sun.toward_body))
             self.objects.update(state, focus)
             # With any objects, the first draw compiles their shaders, and no later frame has to.
             rocks_awaited = self.objects.rocks.busy and (wholly or not self.objects.any)
@@ -127,14 +128,15 @@ class Renderer:
         """
         target, focus = self.target(size_px, len(views)), focus_of(self.world.surface, views)
         self.timer.mark("start")
-        news = self._take_in(state, focus, hurry=False)
+        shifts = self.clipmap.update(state.chart, focus, hurry=False)
         self.timer.mark("upload")
         self.draw_ground(views, target)
-        self._follow(state, focus, *news)
+        self._follow(state, focus, shifts)
         self._finish(state, target)
         if with_depth:
             target.coarse_depth.bind_image(0)
             self._coarse_depth.run(target, target.coarse_depth.size)
+        self._follow_soil(state, shifts)
         return target
 
     def draw_camera(self, state: State, view: View, size_px: tuple[int, int]) -> Target:
@@ -159,7 +161,9 @@ class Renderer:
         """Begin a live frame of several insets, which together show these views."""
         self._rebind()
         focus = focus_of(self.world.surface, views)
-        self._follow(state, focus, *self._take_in(state, focus, hurry=False))
+        shifts = self.clipmap.update(state.chart, focus, hurry=False)
+        self._follow(state, focus, shifts)
+        self._follow_soil(state, shifts)
 
     def draw_inset(
         self,
@@ -221,15 +225,18 @@ class Renderer:
         if self.owner.rebind() and self._target is not None:
             self._target.owner.bind()
 
-    def _take_in(self, state: State, focus: Focus, hurry: bool) -> tuple[list[Shift], Patch | None]:
-        shifts = self.clipmap.update(state.chart, focus, hurry)
-        return shifts, self.clipmap.patch(shifts, self.world.lighting(state).sun.toward_body)
+    def _follow_soil(self, state: State, shifts: list[Shift]) -> None:
+        """This comes last, for the next frame, so that the GPU never waits for its Python."""
+        patch = self.clipmap.patch(shifts, self.world.lighting(state).sun.toward_body)
+        self.skyline.note(patch)
+        self.skyline.mend(patch)
+        self.timer.mark("soil patches")
 
-    def _follow(self, state: State, focus: Focus, shifts: list[Shift], patch: Patch | None) -> None:
+    def _follow(self, state: State, focus: Focus, shifts: list[Shift]) -> None:
         """Bring the light and the objects up to the clipmap."""
         lighting = self.world.lighting(state)
         self.shading.set_lighting(lighting, state.exposure.gain, state.exposure)
-        self.skyline.update(lighting, shifts, patch, settling=False)
+        self.skyline.update(lighting, shifts, settling=False)
         self.timer.mark("skyline")
         GL.glFlush()  # The GPU starts while Python prepares the rest.
         self.objects.update(state, focus)

@@ -65,11 +65,9 @@ class Skyline:
         self._sweep_level, self._sweep_done = -1, 0
         self._patched_from = -1  # As `_stale_from`, but only a finished picture needs it.
         self._shaded: dict[int, set[Tile]] = {}
-        self._mending = 0
+        self._mending, self._has_room = 0, False
 
-    def update(
-        self, lighting: Lighting, shifts: list[Shift], patch: Patch | None, settling: bool
-    ) -> None:
+    def update(self, lighting: Lighting, shifts: list[Shift], settling: bool) -> None:
         """While `settling`, only take note of what changed: `finish` will trace it."""
         clipmap, windows = self._clipmap, self._clipmap.streamer.windows
         if shifts or lighting is not self._lighting:
@@ -79,11 +77,6 @@ class Skyline:
             coarsest = max(moved + [shift.level for shift in shifts]) + _FINER_LEVELS
             self._stale_from = min(max(self._stale_from, coarsest), clipmap.count - 1)
             self._windows = list(windows)
-        if patch is not None and patch.shaded:
-            coarsest = min(max(patch.shaded) + _FINER_LEVELS, clipmap.count - 1)
-            self._patched_from = max(self._patched_from, coarsest)
-            for level, tiles in patch.shaded.items():
-                self._shaded.setdefault(level, set()).update(tiles)
         if settling:
             return
         self._calm_frames += 1
@@ -93,17 +86,29 @@ class Skyline:
         for shift in shifts:
             self._run(shift.level, shift.tiles)
             self._bounce.gather(shift.level, len(shift.tiles))
-        if patch is not None and len(patch.traced):
-            self._tile_list.write(patch.traced)
-            self._tile_list.bind_storage(0)
-            self._dispatch(-1, BLOCK_TEXELS, len(patch.traced))
         # New tiles go first, and what a mere move has made stale can wait longer than the Sun's.
         self._waited += 1
         if self._waited > (_PATIENCE_FRAMES if shifts or not self._urgent else 0):
             self._waited = 0
             self._sweep(self._budget)
-        elif self._shaded and not shifts and self._waited % 2:
-            self._mend()
+        self._has_room = not shifts and self._waited % 2 == 1
+
+    def note(self, patch: Patch | None) -> None:
+        """Remember what changed soil has made stale."""
+        if patch is not None and patch.shaded:
+            coarsest = min(max(patch.shaded) + _FINER_LEVELS, self._clipmap.count - 1)
+            self._patched_from = max(self._patched_from, coarsest)
+            for level, tiles in patch.shaded.items():
+                self._shaded.setdefault(level, set()).update(tiles)
+
+    def mend(self, patch: Patch | None) -> None:
+        """Trace round a patch, and some of what has been noted if this frame has room."""
+        if patch is not None and len(patch.traced):
+            self._tile_list.write(patch.traced)
+            self._tile_list.bind_storage(0)
+            self._dispatch(-1, BLOCK_TEXELS, len(patch.traced))
+        if self._shaded and self._has_room:
+            self._mend_level()
 
     def finish(self, bounce: bool = True) -> None:
         """Bring every tile up to date, so that the picture does not depend on the route.
@@ -137,6 +142,7 @@ class Skyline:
         if self._sweep_level < 0:
             self._sweep_level, self._stale_from = self._stale_from, -1
             self._urgent &= self._sweep_level == self._clipmap.count - 1
+            self._shaded = {n: tiles for n, tiles in self._shaded.items() if n > self._sweep_level}
         while budget > 0 and self._sweep_level >= 0:
             window = self._windows[self._sweep_level]
             tiles = tiles_of(window)[self._sweep_done :][:budget] if window else []
@@ -151,7 +157,7 @@ class Skyline:
             if not tiles or self._sweep_done == TILES**2:
                 self._sweep_level, self._sweep_done = self._sweep_level - 1, 0
 
-    def _mend(self) -> None:
+    def _mend_level(self) -> None:
         """Refresh the next finer level that changed soil has shaded, and then start at the top."""
         finer = [level for level in self._shaded if level < self._mending]
         self._mending = level = max(finer or self._shaded)

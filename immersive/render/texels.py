@@ -7,7 +7,7 @@ from immersive.geometry.chart import Chart
 from immersive.geometry.vectors import Array
 from immersive.terrain.compiled import kernel
 from immersive.terrain.soil import LastingSoil
-from immersive.terrain.soil_marks import BRIGHTNESS, HEIGHT, SIGN
+from immersive.terrain.soil_marks import BRIGHTNESS, HEIGHT, SIGN, Sampler, press
 from immersive.terrain.surface import GroundTile
 
 # Heights are integers: float32 is too coarse for the slope of a centimetre at a height of 5 km.
@@ -27,8 +27,10 @@ def add_soil(
     soil: LastingSoil, chart: Chart, spacing_m: float, corners: NDArray[np.int64], squares: Texels
 ) -> None:
     """Add to untouched squares (n, planes, side, side), whose first texels are `corners` (n, 2)."""
-    ups = _ups(corners, squares.shape[2], spacing_m / (2 * chart.radius_m), chart.body_from_chart)
-    _add(soil.at(ups, (squares[:, 0] * HEIGHT_STEP_M).ravel(), spacing_m), squares)
+    step = spacing_m / (2 * chart.radius_m)
+    _add(
+        soil.sampler(spacing_m), np.ascontiguousarray(chart.body_from_chart), step, corners, squares
+    )
 
 
 @kernel
@@ -41,10 +43,18 @@ def _pack(height_m: Array, brightness: Array | None, steps: Texels, shades: Texe
 
 
 @kernel
-def _ups(corners: NDArray[np.int64], side: int, step: float, body_from_chart: Array) -> Array:
-    """Do as `Grid.up_body` for each square, without the interpreter."""
-    ups, n = np.empty((len(corners) * side * side, 3)), 0
-    for square in range(len(corners)):
+def _add(
+    sampler: Sampler,
+    body_from_chart: Array,
+    step: float,
+    corners: NDArray[np.int64],
+    squares: Texels,
+) -> None:
+    """One call, since each return to the interpreter may cost a frame a thread switch."""
+    side = squares.shape[2]
+    count = len(squares) * side * side
+    ups, untouched_m, n = np.empty((count, 3)), np.empty(count), 0
+    for square in range(len(squares)):
         for j in range(side):
             for i in range(side):
                 x, y = (corners[square, 0] + i) * step, (corners[square, 1] + j) * step
@@ -52,13 +62,9 @@ def _ups(corners: NDArray[np.int64], side: int, step: float, body_from_chart: Ar
                 for k in range(3):
                     level = body_from_chart[k, 0] * x + body_from_chart[k, 1] * y
                     ups[n, k] = level * scale + body_from_chart[k, 2] * (scale - 1.0)
+                untouched_m[n] = squares[square, 0, j, i] * HEIGHT_STEP_M
                 n += 1
-    return ups
-
-
-@kernel
-def _add(soil: Array, squares: Texels) -> None:
-    n, side = 0, squares.shape[2]
+    soil, n = press(sampler, ups, untouched_m), 0
     for square in range(len(squares)):
         for j in range(side):
             for i in range(side):

@@ -18,7 +18,7 @@ from immersive.scene.scene import Scene
 from immersive.scene.stance import body_from_stances, wheels_of
 from immersive.scene.state import State
 from immersive.scene.trails import ruts_of
-from immersive.terrain.soil_marks import Marks
+from immersive.terrain.soil_marks import MARK, Marks
 from immersive.terrain.surface import Surface
 
 Cast = tuple[tuple[Prop, ...], tuple[Lamp, ...]]
@@ -56,9 +56,11 @@ class Stage:
             props += (own_suit(head_body, state.rig.floor_body_m),)
         return replace(state, props=props + hands, lamps=lamps)
 
-    def trails(self, from_s: float, to_s: float) -> list[Marks]:
+    def trails(self, from_s: float, to_s: float) -> Marks | None:
         """Return the marks that models leave in a stretch of play."""
-        return [marks for rut in self.ruts if (marks := rut.between(from_s, to_s)) is not None]
+        # Joined as bytes: numpy would copy records field by field.
+        laid = bytearray().join(rut.between(from_s, to_s) for rut in self.ruts)
+        return np.frombuffer(laid, MARK) if laid else None
 
     def _cast(self, play_s: float, lit: bool | None) -> Cast:
         """`lit` switches every lamp on or off. None leaves each as the scene has it."""

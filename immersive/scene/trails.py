@@ -112,14 +112,14 @@ class Rut:
         self._last_wheel, self._first_wheel = min(leads), max(leads)
         self._per_s = abs(spec.drives.speed_m_s) / spec.drives.radius_m * self._count / math.tau
 
-    def between(self, from_s: float, to_s: float) -> Marks | None:
-        """Return what is laid in a stretch of play, oldest first."""
+    def between(self, from_s: float, to_s: float) -> bytes:
+        """Return the rows that are laid in a stretch of play, oldest first."""
         end = math.ceil(self._first_wheel + self._per_s * to_s)
         start = math.ceil(self._first_wheel + self._per_s * from_s if from_s else self._last_wheel)
         if end <= start:
-            return None
+            return b""
         steps = np.arange(max(start, end - self._count), end)
-        return self.ring.take(self._way * steps % self._count)
+        return self.ring.take(self._way * steps % self._count).tobytes()
 
     @cached_property
     def ring(self) -> Marks:

@@ -4,8 +4,6 @@ from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from pathlib import Path
 
-import numpy as np
-
 from immersive.geometry.mesh import Model
 from immersive.geometry.vectors import Vec3, VectorLike
 from immersive.scene.catalogue import load_catalogues
@@ -87,8 +85,8 @@ class World:
 
     def driven_until(self, play_s: float) -> AbstractContextManager[None]:
         """Lay the tracks of so much play, for one picture only."""
-        trails = self.stage.trails(0.0, play_s) if play_s and self.surface.detail else []
-        return self.soil.marked_for_now(np.concatenate(trails)) if trails else nullcontext()
+        marks = self.stage.trails(0.0, play_s) if play_s > 0 and self.surface.detail else None
+        return nullcontext() if marks is None else self.soil.marked_for_now(marks)
 
     def lighting(self, state: State) -> Lighting:
         """Return the lights as the state's viewer sees them."""

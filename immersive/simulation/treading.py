@@ -16,6 +16,7 @@ from immersive.terrain.soil_marks import MARK
 
 # Above a walk, paces lengthen into a lope.
 _WALK_M_S, _LOPE_S, _LONGEST_PACE_M = 1.4, 0.15, 2.0
+_TRACKS_EVERY_S = 0.12  # All vehicles at once, since each change has a fixed cost.
 _LEAN_M = 0.3  # How far a tracked head may go in a frame by itself.
 
 
@@ -26,20 +27,18 @@ class Treading:
         self._world, self._play_s = world, 0.0
         self._gait: Gait | None = None
         self._stood: tuple[Vec3, Vec3] = (0.0, 0.0, 0.0), (0.0, 0.0, 0.0)
-        self._dt_s = 0.0
 
     def follow(self, state: State, tracking_from_head: Array | None, dt_s: float) -> None:
-        """Lay what was left on the way to a state, from which a step of `dt_s` comes next."""
+        """Lay what a step of `dt_s` has left. It need not hold up that step's picture."""
         world = self._world
         if world.surface.detail is None:
             return
-        if state.play_s != self._play_s:
-            for marks in world.stage.trails(self._play_s, state.play_s):
+        if abs(state.play_s - self._play_s) >= _TRACKS_EVERY_S:
+            if (marks := world.stage.trails(self._play_s, state.play_s)) is not None:
                 world.soil.add_marks(marks)
             self._play_s = state.play_s
         if world.scene.soil.prints:
-            self._walk(state, tracking_from_head, min(self._dt_s, LONGEST_STRIDE_S))
-        self._dt_s = dt_s
+            self._walk(state, tracking_from_head, min(dt_s, LONGEST_STRIDE_S))
 
     def _walk(self, state: State, tracking_from_head: Array | None, dt_s: float) -> None:
         rig, radius_m, soil = state.rig, self._world.body.radius_m, self._world.soil

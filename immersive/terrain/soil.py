@@ -9,13 +9,14 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from immersive.errors import ImmersiveError
 from immersive.geometry.chart import LATTICE_DEG, Chart, Grid, Origin
 from immersive.geometry.plot import PLOT_NODES, SOIL_SPACING_M, Plot
 from immersive.geometry.vectors import Array
 from immersive.terrain import soil_tiles
-from immersive.terrain.soil_marks import HEIGHT, MARK, NONE, REACH_M, Marks, press
+from immersive.terrain.soil_marks import HEIGHT, MARK, NONE, REACH_M, Marks, Sampler, press
 from immersive.terrain.soil_tiles import CHANGE, MIPS, STEP_M, TILE_NODES, Nodes
 
 MOST_TILES, MOST_MARKS = 8192, 32768
@@ -109,10 +110,12 @@ class LastingSoil:
             return None
         return [self._log[-n] for n in range(count, 0, -1)]
 
-    def at(self, ups: Array, untouched_m: Array, spacing_m: float) -> Array:
-        """Return the columns that `soil_marks` names, at unit vectors (n, 3)."""
-        dug = self._dug(ups, spacing_m)
-        return press(self.marks, self.radius_m, float(spacing_m), ups, untouched_m, dug)
+    def sampler(self, spacing_m: float) -> Sampler:
+        """Return the soil as it now is, for compiled code that looks at it this finely."""
+        mip = round(math.log2(max(spacing_m / SOIL_SPACING_M, 1.0)))
+        across = 2 * self.radius_m / (SOIL_SPACING_M * 2**mip)
+        layers = self._tiles, *_layers(self._charts, mip), across
+        return layers, self.marks, float(self.radius_m), float(spacing_m)
 
     def added_m(self, up_body: Array, untouched_m: Array, spacing_m: float) -> Array:
         """Return what is added to the height at vectors (..., 3), without what is finer."""
@@ -120,20 +123,12 @@ class LastingSoil:
             return np.zeros(np.shape(up_body)[:-1])
         ups = np.asarray(up_body, np.float64).reshape(-1, 3)
         ups = np.ascontiguousarray(ups / np.sqrt(np.einsum("ij,ij->i", ups, ups))[:, None])
-        soil = self.at(ups, np.array(untouched_m, np.float64).ravel(), spacing_m)
+        soil = press(self.sampler(spacing_m), ups, np.array(untouched_m, np.float64).ravel())
         return soil[:, HEIGHT].reshape(np.shape(up_body)[:-1])
 
     def dug_m(self, ups: Array, spacing_m: float) -> Array:
         """Return what digging alone has added at unit vectors (n, 3)."""
-        return self._dug(ups, spacing_m)[:, CHANGE]
-
-    def _dug(self, ups: Array, spacing_m: float) -> Array:
-        dug = np.zeros((len(ups), 3))
-        mip = round(math.log2(max(spacing_m / SOIL_SPACING_M, 1.0)))
-        across = 2 * self.radius_m / (SOIL_SPACING_M * 2**mip)
-        for chart in self._charts if mip < MIPS else ():
-            soil_tiles.add_dug(self._tiles, chart * MIPS + mip, _axes(chart), across, ups, dug)
-        return dug
+        return soil_tiles.dug_at(self.sampler(spacing_m)[0], np.ascontiguousarray(ups))[:, CHANGE]
 
     def ground_of(self, plot: Plot) -> Array:
         """Return the plot's heights in its own frame, with all earlier digging and marks."""
@@ -273,11 +268,11 @@ class LastingSoil:
     def warm_up(self) -> None:
         """Load the compiled code that digging needs. Any thread may do this."""
         trial = LastingSoil(self.radius_m, lambda grid: np.zeros((grid.count, grid.count)))
-        where, up = Dug(0, 0, 0, 1, 1), np.array((0.0, 0.0, -1.0))
+        where, up = Dug(0, 0, 0, 1, 1), np.array([(0.0, 0.0, -1.0)])
         window = trial.nodes(where)
         soil_tiles.cut(window, np.ones((1, 1)), np.zeros((2, 1, 1)), 0, 0, 0)
         trial.put_nodes(where, window)
-        trial.added_m(up, np.zeros(1), 0.0)
+        trial.added_m(up, trial.dug_m(up, 0.0), 0.0)
 
 
 def chart_number(origin: Origin) -> int:
@@ -290,6 +285,8 @@ def numbered_chart(number: int, radius_m: float) -> Chart:
     return Chart((row * LATTICE_DEG - 90.0, column * LATTICE_DEG), radius_m)
 
 
-@lru_cache(CHARTS)
-def _axes(chart: int) -> Array:
-    return np.ascontiguousarray(numbered_chart(chart, 1.0).body_from_chart.T)
+@lru_cache(64)
+def _layers(charts: tuple[int, ...], mip: int) -> tuple[NDArray[np.int64], Array]:
+    charts = charts if mip < MIPS else ()
+    axes = [numbered_chart(chart, 1.0).body_from_chart.T.tolist() for chart in charts]
+    return np.array(charts, np.int64) * MIPS + mip, np.array(axes, np.float64).reshape(-1, 3, 3)

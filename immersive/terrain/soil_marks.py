@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from immersive.geometry.vectors import Array
 from immersive.terrain.compiled import helper, inlined, kernel
 from immersive.terrain.hashing import cell_state, share
-from immersive.terrain.soil_tiles import CHANGE, LOOSE, STAMP
+from immersive.terrain.soil_tiles import CHANGE, LOOSE, STAMP, Layers, dug_at
 
 NONE, BOOT, WHEEL = range(3)
 # `up` and `forward` are unit vectors. A track `bends` to the left by this many radians a metre,
@@ -33,6 +33,8 @@ MARK = np.dtype(
     ]
 )
 Marks = NDArray[np.void]
+# All that `press` needs of a soil: with its layers and marks, the body's radius and the spacing.
+Sampler = tuple[Layers, Marks, float, float]
 # What `press` gives for each point. Its SIGN is UNTOUCHED, DUG, or FIRST_MARK plus the index of
 # the mark whose tread shows there.
 HEIGHT, BRIGHTNESS, SIGN = range(3)
@@ -181,10 +183,10 @@ def _tread_on(
 
 
 @kernel
-def press(
-    marks: Marks, radius_m: float, spacing_m: float, ups: Array, untouched_m: Array, dug: Array
-) -> Array:
-    """Return the soil (n, 3) at unit vectors (n, 3), from the heights and `add_dug` there."""
+def press(sampler: Sampler, ups: Array, untouched_m: Array) -> Array:
+    """Return the soil (n, 3) at unit vectors (n, 3), where the ground had these heights."""
+    layers, marks, radius_m, spacing_m = sampler
+    dug = dug_at(layers, ups)
     soil, blur_m = np.empty((len(ups), 3)), max(spacing_m, _WALL_M)
     for n in range(len(ups)):
         loose = min(dug[n, LOOSE], 1.0)

@@ -27,6 +27,8 @@ _NEVER = np.False_  # For a plain False, numba would compile a function once mor
 Nodes = NDArray[np.int32]
 # A hash table of slots plus one, which ends with their count; each slot's key; and its nodes.
 Tiles = tuple[NDArray[np.int32], NDArray[np.int64], Nodes]
+# Tiles; the layers to read; their charts' axes, as rows; and the body's diameter in their nodes.
+Layers = tuple[Tiles, NDArray[np.int64], Array, float]
 
 
 def no_tiles(most: int) -> Tiles:
@@ -142,11 +144,19 @@ def cut(
 
 
 @kernel
-def add_dug(tiles: Tiles, layer: int, axes: Array, across: float, ups: Array, dug: Array) -> None:
-    """Add one chart's nodes, at unit vectors (n, 3), to `dug` (n, 3): metres, 0 to 1, and a stamp.
+def dug_at(layers: Layers, ups: Array) -> Array:
+    """Return the nodes (n, 3) at unit vectors (n, 3): metres, 0 to 1, and a stamp."""
+    tiles, numbers, axes, across = layers
+    dug = np.zeros((len(ups), 3))
+    for n in range(len(numbers)):
+        _add_layer(tiles, numbers[n], axes[n], across, ups, dug)
+    return dug
 
-    `axes` are the chart's, as rows, and the body's diameter is `across` nodes of this layer.
-    """
+
+@helper
+def _add_layer(
+    tiles: Tiles, layer: int, axes: Array, across: float, ups: Array, dug: Array
+) -> None:
     nodes, slot, last_column, last_row = tiles[2], -1, _PLACE_MIDDLE, _PLACE_MIDDLE
     for n in range(len(ups)):
         a, b, c = ups[n, 0], ups[n, 1], ups[n, 2]

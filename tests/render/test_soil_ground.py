@@ -2,6 +2,7 @@
 
 from contextlib import closing
 
+import numba
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -18,7 +19,10 @@ from immersive.scene.scene import read_scene
 from immersive.scene.trails import Gait
 from immersive.scene.viewpoint import Viewpoint, place
 from immersive.scene.world import World
+from immersive.terrain import soil_tiles
 from immersive.terrain.rock_edits import PlacedRock, RockEdits
+from immersive.terrain.soil_marks import press
+from immersive.terrain.soil_pages import all_keys, page_of, take_page
 from tests.app.landmark import east_north_up_m, place_deg, write_yard
 from tests.support.dems import RADIUS_M
 from tests.support.soil import cone_m, dig, yard_plot, yard_up
@@ -92,6 +96,28 @@ def test_patched_tiles_are_those_that_would_be_made_anew(yard, events):
         assert live.settled(0.1) == fresh.settled(0.1)
 
 
+def test_warming_up_compiles_all_that_a_frame_will_need(yard):
+    with closing(Held(yard.surface)) as held:
+        held.settled(0.0)
+        yard.surface.height_m(yard_up(0, 0))  # As placing a viewer does.
+        heights_m = yard.soil.ground_of(plot := yard_plot()) - 0.02  # A worker does this.
+        yard.soil.warm_up()
+        held.patcher.warm_up()
+        with numba.core.event.install_recorder("numba:compiler_lock") as loading:
+            yard.soil.reshape(
+                plot, np.int32(250), 240, heights_m.astype("f4")[250:270:2, 240:260].T
+            )
+            walk(yard, (0.0, -0.7), (0.0, 0.8))
+            yard.surface.soil.dug_m(np.array([yard_up(0, 0)] * 3)[::2], 0.25)
+            for key in all_keys(yard.soil):
+                take_page(yard.soil, key, page_of(yard.soil, key))
+            held.settled(0.5)
+    assert not loading.buffer
+    # Or else an earlier test has compiled what warming up does not.
+    for kernel in soil_tiles.cut, soil_tiles.put, soil_tiles.exchange, soil_tiles.dug_at, press:
+        assert len(kernel.signatures) == 1
+
+
 class Running:
     """A renderer that has settled on untouched ground, and then draws only live frames."""
 
@@ -109,7 +135,7 @@ class Running:
 
         for _ in range(count):
             self.renderer.clipmap.patcher.wait()
-            target = self.renderer.draw(self.state, self.views, SIZE_PX)
+            self.target = target = self.renderer.draw(self.state, self.views, SIZE_PX, True)
         eye_m, rays = self.views[0].eye_body_m, self.views[0].rays_body(SIZE_PX)
         on_plain_m = eye_m + rays * ((RADIUS_M - eye_m[0]) / rays[..., :1])
         return target.radiance.read(GL.GL_RGBA, 4)[0], east_north_up_m(on_plain_m)
@@ -152,7 +178,7 @@ def test_a_print_shows_its_ribs_and_takes_a_pebble_with_it(yard, renderer):
     running = Running(renderer, edits, 40, at=at, height=0.4, sun=(0, 30))
     assert (running.frames(1)[0][..., 3] > 1.5).any()  # An object's pixels.
     yard.soil.add_marks(marks)
-    radiance, points_m = running.frames(3)
+    radiance, points_m = running.frames(4)
     assert not (radiance[..., 3] > 1.5).any()
 
     along_m = (points_m[..., :2] - (east_m, north_m)) @ marks["forward"][0, 1:]
@@ -160,3 +186,23 @@ def test_a_print_shows_its_ribs_and_takes_a_pebble_with_it(yard, renderer):
     light, pitches_m = radiance[sole, 1] / radiance[sole, 1].mean() - 1, np.arange(15, 60) / 1000
     waves = abs(np.exp(2j * np.pi * along_m[sole] / pitches_m[:, None]) @ light) / len(light)
     assert pitches_m[waves.argmax()] == pytest.approx(0.031, abs=0.003) and waves.max() > 0.1
+
+
+def test_a_stone_that_is_trodden_on_sinks_and_comes_back_with_the_ground(yard, renderer):
+    from OpenGL import GL
+
+    from immersive.render.views import NEAR_M
+
+    edits = RockEdits(placed=(PlacedRock(*place_deg(0.13, 0.0), 0.1, burial=0.0),))
+    running = Running(renderer, edits, 20, at=place_deg(0.13, 0.0), height=1.0, sun=(0, 30))
+
+    def top_m():
+        running.frames(4)
+        return 1.0 - NEAR_M / running.target.coarse_depth.read(GL.GL_RED, 1).max()
+
+    before_m = top_m()
+    walk(yard, (0.0, -0.6), (0.0, 0.1))
+    assert top_m() == pytest.approx(before_m - 0.02, abs=0.002)
+    yard.soil.clear()
+    renderer.settle(running.state, running.views)
+    assert top_m() == pytest.approx(before_m, abs=1e-4)

@@ -37,11 +37,12 @@ class Outing:
         world.soil.clear()
         self.world, self.treading = world, Treading(world)
         self.state = place(world, Viewpoint(look=(180, 0))).state
+        self.treading.follow(self.state, None, 0.0)
 
     def go(self, seconds, onward=0.0, dt_s=0.05):
         for _ in range(round(seconds / dt_s)):
-            self.treading.follow(self.state, None, dt_s)
             self.state = step(self.world, self.state, Inputs(move=(0.0, onward, 0.0)), dt_s)
+            self.treading.follow(self.state, None, dt_s)
         return east_north_up_m(self.world.soil.marks["up"] * RADIUS_M)[:, :2]
 
     def obey(self, command):
@@ -72,7 +73,7 @@ def test_a_jump_leaves_only_the_prints_that_one_stood_in_and_flight_none(yard):
 def test_tracks_lie_under_the_wheels_and_not_ahead_of_them(yard, drive):
     rover = replace(ROVER, drives=replace(ROVER.drives, **drive))
     outing = Outing(yard, rover)
-    outing.go(3.0)
+    outing.go(3.0, dt_s=0.25)
     hubs_m = np.array(list(wheels_of(yard.model("rover")).values()))
     pose = body_from_prop(outing.state.props[0])
     wheels_m = hubs_m @ pose[:3, :3].T + pose[:3, 3]
@@ -95,7 +96,7 @@ def test_a_track_is_unbroken_and_further_laps_take_no_more_memory(yard):
 
 
 def test_a_crew_member_who_goes_round_leaves_prints(yard):
-    Outing(yard, replace(ROVER, name="suit")).go(3.05)
+    Outing(yard, replace(ROVER, name="suit")).go(3.0, dt_s=0.25)
     assert list(yard.soil.marks["kind"]) == 10 * [BOOT]  # 6 m.
 
 

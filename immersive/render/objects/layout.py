@@ -57,6 +57,7 @@ class Flag(IntFlag):
     GONE = auto()  # Where a caster stood a frame ago.
     SOIL = auto()  # Its `ground_m` is its first vertex, which its triangles count from.
     PEBBLE = auto()
+    SUNK = auto()  # Set by pebbles.comp.glsl.
 
 
 def layout_macros() -> dict[str, int]:

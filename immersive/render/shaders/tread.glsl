@@ -52,9 +52,9 @@ void add_tread(inout Grain grain, Tread tread, vec2 offset_m, vec2 along_m, vec2
     vec2 rate = (tread.forward + sweep * left) / pitch_m;
     // Clods fray the ribs, and some have crumbled.
     vec2 uneven = unevenness(offset_m);
-    float x = (at_m.x + sweep * at_m.y + (boot ? 0.8 : 1.8) * grain.height_m + 0.03 * pitch_m * uneven.x) / pitch_m + tread.phase + (sweep < 0.0 ? 0.5 : 0.0);
+    float x = (at_m.x + sweep * at_m.y + (boot ? 0.8 : 1.4) * grain.height_m + 0.03 * pitch_m * uneven.x) / pitch_m + tread.phase + (sweep < 0.0 ? 0.5 : 0.0);
     float toward = -dot(sun, rate), span = abs(dot(along_m, rate)) + abs(dot(across_m, rate)) + 0.04;
-    float depth_m = boot ? 0.0048 + 0.0012 * uneven.y : 0.008 + 0.0045 * uneven.y;
+    float depth_m = boot ? 0.0048 + 0.0012 * uneven.y : 0.01 + 0.003 * uneven.y;
     float shadow = min(depth_m * abs(toward) / max(sun_sine, 0.01), 0.6);
     vec2 ends = x + vec2(-0.5, 0.5) * span, lit = toward < 0.0 ? -ends.yx : ends;
     float light = (light_up_to(lit.y, shadow) - light_up_to(lit.x, shadow)) / span;
@@ -63,7 +63,8 @@ void add_tread(inout Grain grain, Tread tread, vec2 offset_m, vec2 along_m, vec2
 
     float rough = 1.0 - (boot ? 0.45 : 0.25) * pressed;
     grain.sunlight = mix(1.0, grain.sunlight, rough) * mix(1.0, 1.25 * light / (1.0 + 0.25 * light), ribbed);
-    grain.albedo = mix(1.0, grain.albedo, rough) * (1.0 + 0.16 * ribbed * (0.5 - rib_height(x)));
+    // What is pressed hardest is smoothest, and so brightest.
+    grain.albedo = mix(1.0, grain.albedo, rough) * (1.0 + (boot ? 0.16 : 0.36) * ribbed * (0.5 - rib_height(x)));
     grain.slope = rough * grain.slope + ribbed * depth_m * (rib_height(ends.y) - rib_height(ends.x)) / span * rate;
 }
 
