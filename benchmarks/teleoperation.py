@@ -28,7 +28,7 @@ from immersive.app.digging.outing import tool_stiffness_n_m
 from immersive.app.digging.runs import LiveRun
 from immersive.geometry.plot import PLOT_NODES, plot_at
 from immersive.geometry.quaternions import about
-from immersive.geometry.triples import normalised
+from immersive.geometry.triples import Pose, normalised
 from immersive.scene.dig import Grip
 from immersive.scene.dig_spec import DigSpec, LinkSpec
 from immersive.scene.sites import scene_from
@@ -42,6 +42,7 @@ from immersive.terrain.dem_spec import DemSpec
 
 AIM_HZ, AIM_ZERO_MS, AIM_FACTOR, AIM_MASS, AIM_SWING_MM = 990.0, 20.0, 0.98, 0.01, 1.0
 FRAME_S, ROUND_TRIP_S, FREEZES = 1 / 90, 2.6, 2
+WORK = Pose((0.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))
 CASES = [
     (ground, mode, round_trip_s)
     for round_trip_s in (0.0, ROUND_TRIP_S)
@@ -74,16 +75,17 @@ def rendering(stack, world, state, spec, size_px):
     from OpenGL import GL
 
     from immersive.app.benchmark import Course, ScriptedHeadset
-    from immersive.app.loop import Loop
+    from immersive.app.loop import Loop, steady_interpreter
     from immersive.app.visit import Visit
     from immersive.render.quality import quality_named
 
     course = Course(0, 0.0, 1.0, (size_px, size_px), True, "high", False, None, dig=spec)
     visit = stack.enter_context(closing(Visit(world, state, quality_named("high"), 100.0)))
     visit.state = begin(visit.cockpit.digger, visit.state, spec)
-    visit.arrive()
+    visit.arrive(wholly=True)
     headset = stack.enter_context(closing(ScriptedHeadset(course)))
     loop = Loop(visit, headset, None)
+    stack.enter_context(steady_interpreter())  # As in any run.
     print(f"{visit.renderer.driver.renderer}, 2 x {size_px} x {size_px}")
 
     def frame():
@@ -157,7 +159,7 @@ class Leaning:
         layout = lay_out(spec, plot.spacing_m, 0.0, 1.62, ground_m, hard_m)
         layout = replace(layout, home_m=(0.0, 0.0, top_m + 0.02))
         stiffness_n_m = tool_stiffness_n_m(self.haptics.profile)
-        setup = Setup(spec, soil_named(spec.soil), plot, layout, stiffness_n_m)
+        setup = Setup(spec, soil_named(spec.soil), plot, WORK, layout, stiffness_n_m)
         self._orders, self._scale = Orders(mode, spec.link), spec.workspace_scale
         maps = Maps(ground_m, hard_m, ground_m)
         self.run = stack.enter_context(closing(LiveRun(setup, maps, self._orders, self.haptics)))

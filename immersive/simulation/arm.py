@@ -42,9 +42,12 @@ class Joints(NamedTuple):
     wrist_roll: float
 
 
-# The model is bent so, and its legs reach level ground.
-REST = Joints(*map(math.radians, (0, 50, -115, 65, 0, 0)))
-LEG_REST_RAD = math.asin((HIP_M[1] - ANKLE_M) / LEG_M)
+REST = Joints(*map(math.radians, (0, 50, -115, 65, 0, 0)))  # The model is bent so.
+
+
+def leg_rad(drop_m: float) -> float:
+    """Return how far a leg dips to reach ground that is so far below the base's."""
+    return math.asin(min(max((HIP_M[1] + drop_m - ANKLE_M) / LEG_M, -1.0), 1.0))
 
 
 class Arm:

@@ -3,7 +3,7 @@
 import math
 
 from immersive.geometry.quaternions import toward
-from immersive.geometry.triples import moved
+from immersive.geometry.triples import mixed, moved
 from immersive.geometry.vectors import Vec3
 from immersive.scene.dig import Grip
 from immersive.scene.dig_spec import DigSpec
@@ -68,3 +68,14 @@ def nearer(start_m: Vec3, goal_m: Vec3, most_m: float) -> Vec3:
     """Return the goal, or the point on the way there that is `most_m` from the start."""
     gap_m = math.dist(start_m, goal_m)
     return goal_m if gap_m <= most_m else moved(start_m, moved(goal_m, start_m, -1), most_m / gap_m)
+
+
+def eased(now: Grip, wanted: Grip, step_s: float, lag_s: float) -> Grip:
+    """Take a step of a first-order lag, which ends exactly at the wanted pose."""
+    if now is wanted or lag_s <= 0:
+        return wanted
+    share = step_s / (step_s + lag_s)
+    turn = toward(now.orientation, wanted.orientation, math.pi, share)
+    if turn == wanted.orientation and math.dist(now.position_m, wanted.position_m) < 1e-7:
+        return wanted
+    return Grip(mixed(now.position_m, 1 - share, wanted.position_m, share), turn)

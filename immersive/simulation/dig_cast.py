@@ -15,35 +15,33 @@ from immersive.scene.lamps import Beam, Lamp
 from immersive.scene.props import Prop
 from immersive.scene.tool_models import bin_prop, tool_prop
 from immersive.simulation.arm import (
-    ANKLE_M,
     CAMERA_M,
-    HIP_M,
     JOINTS,
     LAMP_M,
-    LEG_M,
-    LEG_REST_RAD,
     REST,
     Arm,
     Joints,
+    leg_rad,
 )
 from immersive.simulation.dig_layout import Layout
 
 ARM_MODEL = "arm"
-ARM_BEAM = Beam(lumens=500.0, width_deg=70.0, height_deg=60.0, field_deg=120.0, spill=0.2)
+ARM_BEAM = Beam(lumens=3000.0, width_deg=90.0, height_deg=90.0, field_deg=150.0, spill=0.3)
 _GHOST_APART_M, _GHOST_ALIGNED = 0.002, math.cos(math.radians(0.5))
 _FORWARD, _UP = (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)
 
 
 class DigCast:
     def __init__(self, spec: DigSpec, layout: Layout, work: Pose) -> None:
+        bin_m = layout.bin_m and (layout.bin_m, spec.bin_size_m)
+        self._dig = Dig("digging", "", work, goal_kg=spec.goal_kg, bin_m=bin_m)
         self._work, self._right = work, crossed(work.forward, work.up)
         self._arm, self._lit = Arm(layout.base_m, layout.flange_m), spec.lamp
         base = self._on_body(Pose(layout.base_m, _FORWARD, _UP))
         self._base = Prop(ARM_MODEL, *base)
         self._legs: tuple[tuple[str, float], ...] = ()
         for index, foot_m in enumerate(layout.feet_m):
-            drop_m = layout.base_m[2] + HIP_M[1] - foot_m - ANKLE_M
-            angle_rad = math.asin(min(max(drop_m / LEG_M, -1.0), 1.0)) - LEG_REST_RAD
+            angle_rad = leg_rad(layout.base_m[2] - foot_m) - leg_rad(0.0)
             self._legs += (f"leg_{index}", -angle_rad), (f"foot_{index}", angle_rad)
         self._tool = tool_prop(spec.tool, np.eye(4))
         self._ghost = tool_prop(spec.tool, np.eye(4), ghost=True)
@@ -56,7 +54,7 @@ class DigCast:
     def models(self) -> tuple[str, ...]:
         return tuple(prop.model for prop in (self._base, self._tool, *self._bin))
 
-    def dressed(self, dig: Dig, reading: Reading) -> Dig:
+    def dressed(self, reading: Reading) -> Dig:
         joints, tool, ghost = Joints(*reading.joints_rad), reading.tool, reading.ghost
         bends = zip(JOINTS, map(operator.sub, joints, REST), strict=True)
         arm = replace(self._base, joints=(*self._legs, *bends))
@@ -65,7 +63,7 @@ class DigCast:
             props += (self._held(self._ghost, ghost),)
         lamps = (Lamp(*self._eye(joints, LAMP_M), ARM_BEAM),) if self._lit else ()
         camera = self._eye(joints, CAMERA_M)
-        return replace(dig, reading=reading, props=props, lamps=lamps, camera=camera)
+        return replace(self._dig, reading=reading, props=props, lamps=lamps, camera=camera)
 
     def _eye(self, joints: Joints, at_m: Vec3) -> Pose:
         return self._on_body(self._arm.eye(joints, at_m))

@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from immersive.geometry.plot import PLOT_NODES, Plot
+from immersive.geometry.triples import Pose
 from immersive.geometry.vectors import Array, Vec3
 from immersive.regolith.soil import Soil
-from immersive.scene.dig import Grip, Reading
+from immersive.scene.dig import Dig, Grip
 from immersive.scene.dig_spec import DigMode, DigSpec, LinkSpec
 from immersive.simulation.dig_layout import Layout
 
@@ -24,6 +25,7 @@ SAMPLE = np.dtype(
     + [(name, "f8", 3) for name in ("force_n", "felt_n", "hand_force_n", "tool_m", "commanded_m")]
     + [(name, "f8") for name in ("carried_kg", "delivered_kg", "has_signal")]
 )
+SAMPLE_FLOATS = SAMPLE.itemsize // 8
 
 
 class Setup(msgspec.Struct, frozen=True):
@@ -32,6 +34,7 @@ class Setup(msgspec.Struct, frozen=True):
     spec: DigSpec
     soil: Soil
     plot: Plot
+    work: Pose
     layout: Layout
     stiffness_n_m: float
 
@@ -94,7 +97,7 @@ class Picture(NamedTuple):
 class Report(msgspec.Struct, frozen=True, array_like=True):
     """The station's word to the frame loop. `box` is the ground that it has yet to take."""
 
-    reading: Reading
+    dig: Dig
     steered: Grip
     number: int
     box: Box | None

@@ -8,10 +8,14 @@ from immersive.regolith.pit import Pit
 from immersive.scene.dig import Grip
 from immersive.scene.loose_soil import MAX_GRAINS
 from immersive.scene.tool_models import tool_shape
-from immersive.simulation.arm_drive import ArmDrive
+from immersive.simulation.arm_drive import ArmDrive, eased
 from immersive.simulation.dig_packets import Answer, Changes, Command, Maps, Picture, Setup, within
+from immersive.simulation.link import SILENCE_S
 
 _SENSOR_S = 0.02  # The time constant of the wrist's force sensor.
+_SCALES_S = 0.15  # And that of the carried mass.
+_TREMOR_S, _TOUCH_N = 0.04, 3.0
+_USUAL_GAP_S = 0.005
 _CLEAR_M = 1.0
 
 
@@ -34,11 +38,12 @@ class Remote:
         if layout.bin_m is not None:
             pit.add_bin(layout.in_plot(layout.bin_m), layout.bin_in_plot_m(spec.bin_size_m))
         self._drive = ArmDrive(layout, spec, setup.stiffness_n_m)
-        home = self._drive.set_point
+        self._goal = home = self._drive.set_point
+        self._gap_s = 0.0
         pit.place_tool(layout.in_plot(home.position_m), layout.turn_in_plot(home.orientation))
         self._began_kg, self._level_m = pit.total_kg, maps.ground_m.copy()
         self._changes, self._pictures = Changes(), 0
-        still = 0.0, 0.0, 0.0
+        self._slow_m_s = still = 0.0, 0.0, 0.0
         nothing = Command(None, -math.inf, -math.inf, 0)
         self.answer = Answer(home.position_m, still, home.position_m, still, "", nothing)
 
@@ -46,11 +51,14 @@ class Remote:
         """Without a fresh goal, the arm stops where it is, and lets the soil's push relax."""
         pit, drive, layout, last = self.pit, self._drive, self._layout, self.answer
         from_m = drive.set_point.position_m
-        drive.step(command.goal if is_fresh else None, last.tool_m, step_s)
+        drive.step(self._smoothed(command, is_fresh, step_s), last.tool_m, step_s)
         to = drive.set_point
+        velocity_m_s = self._fed_forward(
+            scaled(moved(to.position_m, from_m, -1), 1 / step_s), step_s
+        )
         pit.pull(
-            layout.in_plot(from_m),
-            layout.in_plot(scaled(moved(to.position_m, from_m, -1.0), 1 / step_s)),
+            layout.in_plot(moved(to.position_m, velocity_m_s, -step_s)),
+            layout.in_plot(velocity_m_s),
             layout.turn_in_plot(to.orientation),
             self._stiffness_n_m,
             0.0,
@@ -66,7 +74,7 @@ class Remote:
             drive.limit,
             command,
             max(last.peak_force_n, math.hypot(*force_n)),
-            pit.carried_kg,
+            last.carried_kg + (pit.carried_kg - last.carried_kg) * step_s / (step_s + _SCALES_S),
             pit.delivered_kg,
         )
 
@@ -99,6 +107,27 @@ class Remote:
         pit.place_tool(moved(vec3(pit.tool_position_m), (0.0, 0.0, 1.0), _CLEAR_M))
         pit.remove_bin()
         return pit.heights_m, pit.total_kg - self._began_kg
+
+    def _smoothed(self, command: Command, is_fresh: bool, step_s: float) -> Grip | None:
+        """Jitter and loss leave gaps between goals. To jerk across them would spill the load."""
+        if 0 < (gap_s := command.sent_s - self.answer.command.sent_s) < SILENCE_S:
+            self._gap_s += 0.1 * (gap_s - self._gap_s)
+        if command.goal is None or not is_fresh:
+            self._goal = self._drive.set_point
+            return None
+        self._goal = eased(self._goal, command.goal, step_s, 6 * (self._gap_s - _USUAL_GAP_S))
+        return self._goal
+
+    def _fed_forward(self, velocity_m_s: Vec3, step_s: float) -> Vec3:
+        """Return the speed at which the wrist's damper gives no force.
+
+        The hand does not feel that damper. If it passed quick motions on to a tool in springy
+        soil, the tool would lead the hand and feed its tremor. So there it passes only slow ones.
+        """
+        share = step_s / (step_s + _TREMOR_S)
+        self._slow_m_s = mixed(self._slow_m_s, 1 - share, velocity_m_s, share)
+        touch = min(math.hypot(*self.answer.force_n) / _TOUCH_N, 1.0) ** 2
+        return mixed(velocity_m_s, 1 - touch, self._slow_m_s, touch)
 
     def _in_work(self, vector: Array) -> Vec3:
         return self._layout.in_work(vector.tolist())

@@ -24,7 +24,7 @@ class DigRun:
         self._pictures: Channel[Picture] = Channel(f"pictures {seed}")
         self._link: LinkSpec | None = setup.spec.link
         self._sample_s = self._picture_s = 0.0
-        self.samples: list[tuple[object, ...]] = []
+        self.samples: list[tuple[float, ...]] = []
 
     def step(self, orders: Orders, now_s: float, step_s: float) -> None:
         station, remote = self.station, self.remote

@@ -41,9 +41,8 @@ class Script(msgspec.Struct, frozen=True):
 
     def at(self, time_s: float) -> Grip:
         index = min(max(bisect.bisect(self.times_s, time_s), 1), len(self.grips) - 1)
-        (start_s, end_s), (a, b) = (
-            each[index - 1 : index + 1] for each in (self.times_s, self.grips)
-        )
+        start_s, end_s = self.times_s[index - 1 : index + 1]
+        a, b = self.grips[index - 1 : index + 1]
         share = min(max((time_s - start_s) / (end_s - start_s), 0.0), 1.0)
         share *= share * (3 - 2 * share)
         turn = toward(a.orientation, b.orientation, math.pi, share)

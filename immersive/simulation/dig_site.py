@@ -14,7 +14,7 @@ from immersive.scene.dig_spec import DigSpec
 from immersive.scene.state import Rig
 from immersive.scene.tool_models import tool_wrist_m
 from immersive.scene.world import World
-from immersive.simulation.arm import BASE_AT_M, HIP_M, LEG_BEARINGS_DEG, LEG_M, Arm
+from immersive.simulation.arm import BASE_AT_M, HIP_M, LEG_BEARINGS_DEG, LEG_M, Arm, leg_rad
 from immersive.simulation.dig_layout import STROKE_M, Lane, Layout, spun
 from immersive.simulation.dig_packets import Maps
 from immersive.terrain.rock_edits import RockEdits
@@ -122,9 +122,14 @@ def lay_out(
         )
     clear("the arm", *BASE_AT_M, 0.2, 0.1)
     top_m, (x_m, y_m) = np.maximum(ground_m, hard_m), BASE_AT_M
-    feet = (spun((0.0, HIP_M[0] + 0.9 * LEG_M, 0.0), math.radians(a)) for a in LEG_BEARINGS_DEG)
-    feet_m = tuple(float(patch(top_m, x_m + i, y_m + j, 0.03).mean()) for i, j, _ in feet)
-    base_m = x_m, y_m, max(sum(feet_m) / 3, float(patch(top_m, x_m, y_m, 0.08).max()) - 0.08)
+    belly_m, dips_rad = float(patch(top_m, x_m, y_m, 0.08).max()), [leg_rad(0.0)] * 3
+    for _ in range(4):  # A leg that dips farther lands nearer.
+        outs_m = (HIP_M[0] + LEG_M * math.cos(dip_rad) for dip_rad in dips_rad)
+        pairs = zip(outs_m, map(math.radians, LEG_BEARINGS_DEG), strict=True)
+        feet = (spun((0.0, out_m, 0.0), bearing_rad) for out_m, bearing_rad in pairs)
+        feet_m = tuple(float(patch(top_m, x_m + i, y_m + j, 0.03).mean()) for i, j, _ in feet)
+        base_m = x_m, y_m, max(sum(feet_m) / 3, belly_m - 0.08)
+        dips_rad = [leg_rad(base_m[2] - foot_m) for foot_m in feet_m]
     home_m = 0.0, 0.0, float(patch(top_m, 0.0, 0.0, 0.2).max()) + HOME_ABOVE_M
     if home_m[2] > base_m[2] + 0.7:
         raise ImmersiveError("A boulder or a bank fills the place to dig. Turn, or step aside.")

@@ -5,12 +5,12 @@ from typing import Protocol
 
 import numpy as np
 
-from immersive.geometry.quaternions import toward
-from immersive.geometry.triples import mixed
 from immersive.geometry.vectors import Vec3
 from immersive.scene.dig import Grip, Reading
 from immersive.scene.loose_soil import GRAIN, LooseSoil, with_dust
 from immersive.simulation.arm import Arm
+from immersive.simulation.arm_drive import eased
+from immersive.simulation.dig_cast import DigCast
 from immersive.simulation.dig_packets import (
     Answer,
     Changes,
@@ -45,6 +45,7 @@ class Station:
     def __init__(self, setup: Setup, maps: Maps, answer: Answer, device: Device | None) -> None:
         layout = setup.layout
         self._ground_m, self._device = maps.ground_m, device
+        self._cast = DigCast(setup.spec, layout, setup.work)
         self._arm = Arm(layout.base_m, layout.flange_m)
         self._prediction, self._predicted = Prediction(setup, maps), answer
         self._is_predicting, self._changes = False, Changes()
@@ -66,7 +67,7 @@ class Station:
         elif self._script is not None:
             self._script_s += step_s
             self._wanted = self._script.at(self._script_s % self._script.seconds)
-        self._goal = self._steered = _eased(self._steered, self._wanted, step_s)
+        self._goal = self._steered = eased(self._steered, self._wanted, step_s, _SMOOTHING_S)
         hand_s = now_s
         if self._device is not None:
             self._goal = self._device.goal(self._steered, orders.stopped)
@@ -101,16 +102,16 @@ class Station:
         )
         self.loose = with_dust(now, before)
 
-    def sample(self, now_s: float) -> tuple[object, ...]:
-        """Return a SAMPLE row."""
+    def sample(self, now_s: float) -> tuple[float, ...]:
+        """Return the numbers of a SAMPLE row."""
         answer, felt = self.answer, self._felt()
         return (
             now_s,
-            answer.force_n,
-            felt.force_n if felt else _ZERO,
-            self._device.force_n if self._device else _ZERO,
-            answer.tool_m,
-            self._goal.position_m,
+            *answer.force_n,
+            *(felt.force_n if felt else _ZERO),
+            *(self._device.force_n if self._device else _ZERO),
+            *answer.tool_m,
+            *self._goal.position_m,
             answer.carried_kg,
             answer.delivered_kg,
             self.has_signal,
@@ -139,19 +140,11 @@ class Station:
             particles=picture.particles,
             awake=picture.awake,
         )
-        return Report(reading, self._wanted, picture.number, self._changes.since(taken))
+        return Report(
+            self._cast.dressed(reading), self._wanted, picture.number, self._changes.since(taken)
+        )
 
     def _felt(self) -> Answer | None:
         if self._is_predicting:
             return self._predicted
         return self.answer if self.has_signal else None
-
-
-def _eased(now: Grip, wanted: Grip, step_s: float) -> Grip:
-    if now is wanted:
-        return now
-    share = step_s / (step_s + _SMOOTHING_S)
-    turn = toward(now.orientation, wanted.orientation, math.pi, share)
-    if turn == wanted.orientation and math.dist(now.position_m, wanted.position_m) < 1e-7:
-        return wanted
-    return Grip(mixed(now.position_m, 1 - share, wanted.position_m, share), turn)

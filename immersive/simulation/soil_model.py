@@ -67,15 +67,13 @@ class SoilModel:
             tuple(np.cross(first["b"], first["c"]).tolist()) if is_sheet else _AXES[1]
         )
         self._bearing_pa = bearing_capacity_pa(soil, gravity_m_s2, _DEPTHS_M)
-        self._draft_n_m = [
+        drafts_n_m = [
             [earthmoving_n(soil, gravity_m_s2, 1, d, rake, friction) for d in _DEPTHS_M[1:]]
             for rake in _RAKES_DEG
         ]
         # Where no wedge can slide, the soil is crushed instead.
         crushed_n_m = self._bearing_pa * _DEPTHS_M
-        self._draft_n_m = [
-            np.fmin(np.array([0, *row], float), crushed_n_m) for row in self._draft_n_m
-        ]
+        self._draft_n_m = [np.fmin(np.array([0, *row], float), crushed_n_m) for row in drafts_n_m]
 
     def step(
         self,

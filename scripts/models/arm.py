@@ -57,7 +57,7 @@ def arm() -> Model:
 
     add("base", "", np.eye(4), 0.0, _base(), 0.3)
     for index, bearing_deg in enumerate(plan.LEG_BEARINGS_DEG):
-        spin, leg, rad = pose(y=around(90 + bearing_deg)), f"leg_{index}", plan.LEG_REST_RAD
+        spin, leg, rad = pose(y=around(90 + bearing_deg)), f"leg_{index}", plan.leg_rad(0.0)
         add(leg, "base", spin @ pose(_HIP), -rad, turned(_leg(), bearing_deg), 0.4)
         add(f"foot_{index}", leg, spin @ pose(_ANKLE), rad, turned(_foot(), bearing_deg), 0.75)
     links = (

@@ -20,7 +20,7 @@ from immersive.app.digging.record import DigSummary, Recorder
 from immersive.app.digging.runs import Progress
 from immersive.app.digging.status import status_of
 from immersive.errors import ImmersiveError
-from immersive.geometry.vectors import Vec3
+from immersive.geometry.vectors import Array, Vec3
 from immersive.regolith.tools import friction_of
 from immersive.scene import commands
 from immersive.scene.dig import Dig, Grip, Reading, checked_grip
@@ -56,6 +56,7 @@ class _Session:
     is_playing: bool = False
     is_beyond_reach: bool = False
     has_begun: bool = False
+    has_quit: bool = False
     simulated_s: float = 0.0
     goal_s: float | None = None
     mass_error_kg: float | None = None
@@ -96,20 +97,20 @@ class Digger:
     @property
     def spec(self) -> DigSpec | None:
         """That of this dig, or of the last."""
-        return self._last and self._last.spec
+        return self._last.spec if self._last else None
 
     @property
     def layout(self) -> Layout | None:
-        return self._outing and self._outing.layout
+        return self._outing.layout if self._outing else None
 
     @property
     def models(self) -> tuple[str, ...]:
         """The names of the dig's props, once the ground is surveyed."""
-        return self._outing.cast.models if self._outing else ()
+        return self._outing.models if self._outing else ()
 
     @property
     def haptics(self) -> Haptics | None:
-        return self._outing and self._outing.haptics
+        return self._outing.haptics if self._outing else None
 
     @property
     def device_state(self) -> str:
@@ -117,7 +118,7 @@ class Digger:
 
     @property
     def solver_pid(self) -> int | None:
-        return self._outing and self._outing.run.pid
+        return self._outing.run.pid if self._outing else None
 
     @property
     def home(self) -> Grip:
@@ -198,7 +199,7 @@ class Digger:
         """Return once the dig has begun, or raise the reason why it cannot."""
         while (state := self.follow(state)).dig is not None and state.dig.phase == "starting":
             time.sleep(0.01)
-        if self.error is not None:
+        if self._now is None and self.error is not None:
             raise self.error
         return state
 
@@ -290,12 +291,16 @@ class Digger:
 
     @property
     def _outing(self) -> Outing | None:
-        return self._now and self._now.outing
+        return self._now.outing if self._now else None
 
     def _submit(self, work: Callable[[], T]) -> Future[T]:
-        future = self._worker.submit(work)
-        if not self._live:
-            concurrent.futures.wait([future])
+        if self._live:
+            return self._worker.submit(work)
+        future: Future[T] = Future()
+        try:
+            future.set_result(work())
+        except ImmersiveError as error:
+            future.set_exception(error)
         return future
 
     def _order(self, **changes: DigMode | LinkSpec | Grip | bool | None) -> None:
@@ -323,8 +328,6 @@ class Digger:
             now.recorder.discard()
             self._fail(error)
             return
-        if outing.layout.bin_m is not None:
-            now.dig = replace(now.dig, bin_m=(outing.layout.bin_m, now.spec.bin_size_m))
         if outing.haptics is not None and outing.haptics.warning:
             self.news.append(outing.haptics.warning)
         if now.orders.stopped:
@@ -339,16 +342,18 @@ class Digger:
         if progress := outing.run.follow(now.orders, dt_s):
             self._take(now, outing, progress)
         if outing.run.is_over:
+            now.has_quit = True
             self.end()
 
     def _take(self, now: _Session, outing: Outing, progress: Progress) -> None:
         report, before = progress.report, now.dig.reading
-        reading = replace(report.reading, limit="reach") if now.is_beyond_reach else report.reading
+        now.dig, now.has_begun, reading = report.dig, True, report.dig.reading
+        if now.is_beyond_reach:
+            now.dig = replace(now.dig, reading=replace(reading, limit="reach"))
         if report.box is not None:
             heights_m = within(outing.run.ground_m, report.box)
             self._world.soil.reshape(outing.plot, report.box[0], report.box[2], heights_m)
         self._world.loose_soil = progress.loose or self._world.loose_soil
-        now.dig, now.has_begun = outing.cast.dressed(now.dig, reading), True
         now.simulated_s += reading.real_time_factor * (reading.time_s - before.time_s)
         if now.orders.stopped:
             now.wanted = reading.tool
@@ -359,13 +364,15 @@ class Digger:
             now.recorder.add(progress.samples)
         except ImmersiveError as error:
             self.news.append(str(error))
-        self._announce(now, before, reading)
+        self._announce(now, before, reading, progress.samples)
 
-    def _announce(self, now: _Session, before: Reading, reading: Reading) -> None:
+    def _announce(self, now: _Session, before: Reading, reading: Reading, samples: Array) -> None:
         if reading.has_signal != before.has_signal:
             self.news.append("The link is back." if reading.has_signal else "The link is lost.")
         if now.goal_s is None and 0 < now.spec.goal_kg <= reading.delivered_kg:
-            now.goal_s = reading.time_s
+            rows = samples.reshape(-1).view(SAMPLE)
+            times_s = rows["time_s"][rows["delivered_kg"] >= now.spec.goal_kg]
+            now.goal_s = float(times_s.min(initial=reading.time_s))
             grams = 1000 * reading.delivered_kg
             self.news.append(f"Goal reached: {grams:.0f} g delivered in {now.goal_s:.0f} s.")
 
@@ -384,7 +391,7 @@ class Digger:
                 old.recorder.discard()
         except ImmersiveError as error:
             self._fail(error)
-        if ending.error:
+        if ending.error and (old.has_begun or old.has_quit):
             self._fail(ImmersiveError(ending.error))
 
     def _fail(self, error: ImmersiveError) -> None:
@@ -405,6 +412,6 @@ class Digger:
         )
         if self._now is None:
             dig = replace(dig, phase="ending")
-        elif outing is not None and session.has_begun:
-            dig = replace(dig, phase="stalled" if outing.run.silent_s > STALLED_S else "digging")
+        elif outing is not None and session.has_begun and outing.run.silent_s > STALLED_S:
+            dig = replace(dig, phase="stalled")
         return replace(dig, status=status_of(dig, self.haptics))

@@ -12,13 +12,14 @@ from numpy.typing import NDArray
 from devices.haptics.shared import mapped, new_block, unlink_block
 from immersive.geometry.plot import PLOT_NODES, Plot
 from immersive.scene.loose_soil import GRAIN, MAX_GRAINS, MAX_PUFFS, PUFF, LooseSoil
-from immersive.simulation.dig_packets import SAMPLE, Maps, Orders, Report, Setup
+from immersive.simulation.dig_packets import SAMPLE_FLOATS, Maps, Orders, Report, Setup
 from immersive.simulation.dig_script import Script
 
 RING_SAMPLES = 8192
 _SLOTS = 3
 _HEAD = struct.Struct("<II")
 _SIZE = 10 << 20
+_KINDS: tuple[Any, ...] = GRAIN, "f4", PUFF
 T = TypeVar("T")
 
 
@@ -90,11 +91,14 @@ class Exchange:
         self.call = Mailbox(self._bytes(4096), Call)
         self.maps = Maps(*self._array("f8", 3 * PLOT_NODES**2).reshape(3, PLOT_NODES, PLOT_NODES))
         # From the solver, which also keeps the ground's map:
-        self.bulletin = Mailbox(self._bytes(4096), Bulletin)
+        self.bulletin = Mailbox(self._bytes(1 << 16), Bulletin)
         self.ending = Mailbox(self._bytes(1 << 15), Ending)
-        self.samples = self._array(SAMPLE, RING_SAMPLES)
+        self.samples = self._array("f8", RING_SAMPLES * SAMPLE_FLOATS).reshape(RING_SAMPLES, -1)
         self._sizes = MAX_GRAINS * GRAIN.itemsize, MAX_GRAINS * 4, MAX_PUFFS * PUFF.itemsize
         self._slots = [[self._bytes(size) for size in self._sizes] for _ in range(_SLOTS)]
+
+    def samples_from(self, first: int, end: int) -> NDArray[np.float64]:
+        return self.samples.take(np.arange(first, end), axis=0, mode="wrap")
 
     def put_loose(self, serial: int, loose: LooseSoil) -> tuple[int, int, int]:
         """Return the sizes for the bulletin."""
@@ -105,7 +109,7 @@ class Exchange:
 
     def loose(self, of: Bulletin, version: int, plot: Plot, gravity: float) -> LooseSoil | None:
         """Return a copy, or None if the solver may have written over it meanwhile."""
-        rooms = zip(self._slots[of.serial % _SLOTS], of.sizes, (GRAIN, "f4", PUFF), strict=True)
+        rooms = zip(self._slots[of.serial % _SLOTS], of.sizes, _KINDS, strict=True)
         parts = [np.frombuffer(bytearray(room[:size]), kind) for room, size, kind in rooms]
         if (self.bulletin.read() or of).serial - of.serial >= _SLOTS - 1:
             return None

@@ -36,8 +36,8 @@ class Outing:
         self.plot, work = place
         self.layout, maps = survey(world, self.plot, work, spec, edits)
         self.arm = Arm(self.layout.base_m, self.layout.flange_m)
-        self.cast = DigCast(spec, self.layout, work)
-        for name in self.cast.models:
+        self.models = DigCast(spec, self.layout, work).models
+        for name in self.models:
             world.model(name)  # So that no frame has to read or build it.
         self.haptics: Haptics | None = None
         self.loop_timing: tuple[float, float] | None = None
@@ -46,7 +46,7 @@ class Outing:
             if live and (spec.device or spec.emulate or spec.address):
                 self.haptics = undo.enter_context(_opened(spec))
                 stiffness_n_m = tool_stiffness_n_m(self.haptics.profile)
-            setup = Setup(spec, soil, self.plot, self.layout, stiffness_n_m)
+            setup = Setup(spec, soil, self.plot, work, self.layout, stiffness_n_m)
             orders = Orders(spec.mode, spec.link)
             self.run = (
                 LiveRun(setup, maps, orders, self.haptics) if live else LockStepRun(setup, maps)

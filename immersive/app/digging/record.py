@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from immersive.errors import ImmersiveError
 from immersive.files import atomic_write
+from immersive.geometry.vectors import Array
 from immersive.scene.dig_spec import DigMode
 from immersive.simulation.dig_packets import SAMPLE
 
@@ -66,9 +67,8 @@ class Recorder:
             self._file.write(",".join(COLUMNS) + "\n")
             self._open = opened.pop_all()
 
-    def add(self, samples: NDArray[np.void]) -> None:
+    def add(self, rows: Array) -> None:
         """Raises ImmersiveError, once, if the log has to end."""
-        rows = samples.view("f8").reshape(-1, len(COLUMNS))
         kept = rows[-KEPT_SAMPLES:]
         if self._count + len(kept) > len(self._rows):
             self._rows[:KEPT_SAMPLES] = self._rows[self._count - KEPT_SAMPLES : self._count]

@@ -6,14 +6,14 @@ from contextlib import ExitStack
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from devices.haptics.children import dismiss, spawn
 from devices.haptics.shared import clock_s
 from immersive.app.commands.haptics_device import Haptics, as_immersive_error
 from immersive.app.digging.exchange import RING_SAMPLES, Brief, Bulletin, Call, Ending, Exchange
+from immersive.geometry.vectors import Array
 from immersive.scene.loose_soil import LooseSoil
-from immersive.simulation.dig_packets import SAMPLE, Maps, Orders, Report, Setup
+from immersive.simulation.dig_packets import SAMPLE_FLOATS, Maps, Orders, Report, Setup
 from immersive.simulation.dig_script import Script
 
 _LOCKED_TICKS = 2
@@ -26,7 +26,7 @@ class Progress(NamedTuple):
 
     report: Report
     loose: LooseSoil | None
-    samples: NDArray[np.void]
+    samples: Array
 
 
 class LiveRun:
@@ -75,7 +75,7 @@ class LiveRun:
                 self._serial = bulletin.serial if loose else self._serial
             # The solver may be writing over the oldest.
             first = max(self._samples, bulletin.samples - RING_SAMPLES + 100)
-            samples = exchange.samples.take(range(first, bulletin.samples), mode="wrap")
+            samples = exchange.samples_from(first, bulletin.samples)
             self._samples, self._taken = bulletin.samples, bulletin.report.number
             progress = Progress(bulletin.report, loose, samples)
         self._frame += 1
@@ -121,7 +121,7 @@ class LockStepRun:
                 self._look(self._steps * step_s)
         self._look(now_s := self._steps * step_s)
         report = run.station.report(now_s, self._taken, 1.0, 0.0)
-        loose, samples = None, np.array(run.samples, SAMPLE)
+        loose, samples = None, np.reshape(run.samples, (-1, SAMPLE_FLOATS))
         if report.number != self._taken:
             loose = dataclasses.replace(run.station.loose, version=next(_versions))
         self._taken = report.number

@@ -121,7 +121,7 @@ def main(name: str) -> None:
         solver = Solver(exchange, brief, call)
         is_ready.set()
         exchange.ending.write(solver.serve(lifeline))
-    except (ImmersiveError, DeviceError) as error:
+    except (ImmersiveError, DeviceError, OSError) as error:
         exchange.ending.write(Ending(error=str(error)))
 
 
