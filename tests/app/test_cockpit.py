@@ -170,6 +170,19 @@ def test_a_bad_option_is_refused_by_name(options, named):
         chosen_dig(DigSpec(), dig_from(options))
 
 
+def test_a_picture_is_taken_from_an_eye_in_the_work_frame(yard, monkeypatch):
+    monkeypatch.setattr(yard, "_still", lambda state, views, *_: (state.dig.work, views[0]))
+    with yard.dig() as dig:
+        work, view = dig.render(eye=(0, 0.5, 0.5))
+        forward, up = np.array(work.forward), np.array(work.up)
+        assert view.eye_body_m == pytest.approx(work.origin_m + 0.5 * (forward + up), abs=1e-6)
+        assert view.body_from_camera[:3, 2] == pytest.approx(-(forward + up) / math.sqrt(2))
+        assert view.body_from_camera[:3, 1] @ up < 0
+        assert dig.render(eye=(0, 0, 1))[1].body_from_camera[:3, 2] == pytest.approx(-up)
+        with pytest.raises(ImmersiveError, match="two different places"):
+            dig.render(eye=(0, 0, 0))
+
+
 def test_a_program_leads_the_arm_and_hears_of_it_a_round_trip_later(yard):
     with yard.dig(link={"round_trip_s": 1.0}, tool="blade") as dig:
         home_m = dig.wait(1.0).tool.position_m
