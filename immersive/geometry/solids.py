@@ -51,8 +51,8 @@ def lathed(outline_m: Sequence[tuple[float, float]] | Array, sides: int = 24) ->
 def placed(mesh: Mesh, origin_m: VectorLike, z_axis: VectorLike = (0, 0, 1)) -> Mesh:
     """Move a mesh, and turn it so that its z lies along `z_axis`."""
     z = np.divide(z_axis, np.linalg.norm(z_axis))
-    y = np.cross(z, (1, 0, 0) if abs(z[0]) < 0.9 else (0, 1, 0))
-    y /= np.linalg.norm(y)
+    y = np.cross(z, (1, 0, 0) if abs(z[0]) < 0.9 else (0, 1, 0)).astype(np.float64)
+    y = y / np.linalg.norm(y)
     return posed(mesh, np.cross(y, z), y, origin_m)
 
 

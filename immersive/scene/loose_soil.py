@@ -83,7 +83,7 @@ def with_dust(now: LooseSoil, before: LooseSoil | None) -> LooseSoil:
     return LooseSoil(now.version, now.plot, now.time_s, now.gravity_m_s2, grains, aloft_s, puffs)
 
 
-def _rows(table: NDArray[np.void], which: NDArray[np.generic]) -> NDArray[np.void]:
+def _rows(table: NDArray[np.void], which: NDArray[np.intp | np.bool_]) -> NDArray[np.void]:
     """Pick rows as plain bytes, which is many times faster than field by field."""
     return table.view(f"V{table.itemsize}")[which].view(table.dtype)
 
