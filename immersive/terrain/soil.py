@@ -24,7 +24,8 @@ PEBBLE_M = 0.05  # Smaller rocks go with the soil when that is dug or trodden.
 # Samples farther apart than this see no soil.
 COARSEST_M = SOIL_SPACING_M * 2 ** (MIPS - 1)
 _PLOT_TILES = 480  # The most that one plot can add, with its pyramid.
-_REMEMBERED = 4096
+# The log holds so many marks, and counts each change as 32 more.
+_LOG_ROWS, _CHANGE_ROWS = 4 * MOST_MARKS, 32
 _MARK_BYTES = np.dtype(f"V{MARK.itemsize}")
 _LONGITUDES = round(360 / LATTICE_DEG)
 CHARTS = _LONGITUDES * (_LONGITUDES // 2 + 1)
@@ -81,7 +82,8 @@ class LastingSoil:
         self._forget()
 
     def _forget(self) -> None:
-        self._log: deque[Dug | Marked] = deque(maxlen=_REMEMBERED)
+        self._log: deque[Dug | Marked] = deque()
+        self._log_rows = 0
         self._tiles = soil_tiles.no_tiles(1)
         self._charts: tuple[int, ...] = ()
         self._marks = self.marks = np.zeros(0, MARK)
@@ -188,8 +190,8 @@ class LastingSoil:
         soil_tiles.put(self._tiles, where.chart, where.column, where.row, window, True)
         if where.chart not in self._charts:
             self._charts = tuple(sorted((*self._charts, where.chart)))
-        self._log.append(where)
-        self.version = self.dug_version = self.version + 1
+        self._note(where)
+        self.dug_version = self.version
 
     def dug_tiles(self) -> list[Dug]:
         return [Dug(*tile, TILE_NODES, TILE_NODES) for tile in soil_tiles.finest_tiles(self._tiles)]
@@ -232,18 +234,18 @@ class LastingSoil:
 
     @contextmanager
     def marked_for_now(self, marks: Marks) -> Iterator[None]:
-        """Lay marks, and take them up again."""
-        version, before = self.version, self.marks.copy()
+        """Lay one mark or more, and take them up again."""
+        before = self.marks.copy()
         kept = self._next_slot, dict(self._slots), dict(self._places)
         self.add_marks(marks)
-        changes = self.since(version) or []
+        laid = self._log[-1]
+        assert isinstance(laid, Marked)
         try:
             yield
         finally:
-            for slots in (change.slots for change in changes if isinstance(change, Marked)):
-                table = np.zeros(len(self.marks), MARK)
-                table[: len(before)] = before
-                self._write(slots, table[slots])
+            table = np.zeros(len(self.marks), MARK)
+            table[: len(before)] = before
+            self._write(laid.slots, table[laid.slots])
             self.marks = self._marks[: len(before)]
             self._next_slot, self._slots, self._places = kept
 
@@ -262,7 +264,13 @@ class LastingSoil:
         rows[slots] = new
         self.marks = self._marks[: max(len(self.marks), max(slots) + 1)]
         self._serial = max(self._serial, max(marks["serial"].tolist()) + 1)
-        self._log.append(Marked(slots, both))
+        self._note(Marked(slots, both))
+
+    def _note(self, change: Dug | Marked) -> None:
+        self._log.append(change)
+        self._log_rows += _rows(change)
+        while self._log_rows > _LOG_ROWS:
+            self._log_rows -= _rows(self._log.popleft())
         self.version += 1
 
     def warm_up(self) -> None:
@@ -273,6 +281,10 @@ class LastingSoil:
         soil_tiles.cut(window, np.ones((1, 1)), np.zeros((2, 1, 1)), 0, 0, 0)
         trial.put_nodes(where, window)
         trial.added_m(up, trial.dug_m(up, 0.0), 0.0)
+
+
+def _rows(change: Dug | Marked) -> int:
+    return _CHANGE_ROWS + (len(change.marks) if isinstance(change, Marked) else 0)
 
 
 def chart_number(origin: Origin) -> int:

@@ -49,6 +49,15 @@ class SoilSender:
         self._world = world
         self._begin()
 
+    def _begin(self) -> None:
+        self._epoch, self._version = secrets.randbits(62), self._world.soil.version
+        self._shelves: list[_Pages] = [{} for _ in _SHELVES]
+        self._shelf_of: dict[Key, int] = {}
+        self._recent: _Pages = {}
+        self._loose: LooseSoil | None = None
+        self._due = dict.fromkeys((*_SHELVES, _LOOSE), b"")
+        self._pack(all_keys(self._world.soil))
+
     def send(self, keep: Callable[[str, bytes], None]) -> None:
         """Hand over what has changed, before the frame that shows it."""
         soil = self._world.soil
@@ -63,15 +72,6 @@ class SoilSender:
             self._due[_LOOSE] = _packed(self._loose)
         for name in list(self._due):
             keep(name, self._due.pop(name))
-
-    def _begin(self) -> None:
-        self._epoch, self._version = secrets.randbits(62), self._world.soil.version
-        self._shelves: list[_Pages] = [{} for _ in _SHELVES]
-        self._shelf_of: dict[Key, int] = {}
-        self._recent: _Pages = {}
-        self._loose: LooseSoil | None = None
-        self._due = dict.fromkeys((*_SHELVES, _LOOSE), b"")
-        self._pack(all_keys(self._world.soil))
 
     def _pack(self, keys: list[Key]) -> None:
         self._recent |= {key: (self._version, page_of(self._world.soil, key)) for key in keys}
