@@ -126,7 +126,7 @@ def test_the_home_built_protocol_is_as_documented(wire):
         assert wire.take(18) == with_crc(bytes.fromhex("a5 01 46 01 00000000 00000000 0000803f"))
         reply = with_crc(b"\xa5\x01P\x01\x05" + struct.pack("<3f", 0.25, 0, -0.125))
         wire.give(reply)
-        assert wait_until(driver.receive) == ((0.25, 0, -0.125), 5)
+        assert wait_until(driver.receive) == ((0.25, 0, -0.125), 5, None)
         for old in reply, with_crc(b"\xa5\x01P\x80\x05" + bytes(12)):
             wire.give(old)
             select.select([wire.theirs], [], [], 60)
@@ -222,7 +222,7 @@ def test_the_service_driver_talks_to_an_independent_server():
         address = f"127.0.0.1:{server.socket.getsockname()[1]}"
         with closing(make_driver(replace(PROFILES["inverse3-service"], address=address))) as driver:
             driver.open()
-            assert exchange(driver, (1.0, 2.0, 3.0)) == ((0.25, -0.1, 0.2), 0b110)
+            assert exchange(driver, (1.0, 2.0, 3.0)) == ((0.25, -0.1, 0.2), 0b110, None)
         force, zero = {"x": 1, "y": 2, "z": 3}, {"x": 0, "y": 0, "z": 0}
         commands = {"set_cursor_force": {"vector": force, "values": force}}
         assert not answers and heard[0] == {"inverse3": [{"device_id": "7", "commands": commands}]}
