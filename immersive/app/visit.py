@@ -132,10 +132,8 @@ class Visit:
         if stepped.clock.paused and not state.clock.paused:
             self.tell("Time has stopped where the SPICE kernels end. Add more with --kernel.")
         try:
-            # Otherwise the renderer asks, once the GPU has work to get on with.
-            if self.world.ephemeris.may_have_gaps:
-                self.world.lighting(stepped)
-        except ImmersiveError as error:
+            self.world.lighting(stepped)
+        except ImmersiveError as error:  # A gap in the user's kernels.
             stepped = replace(stepped, clock=replace(state.clock, paused=True))
             self.tell(str(error))
         if stepped.dig is not None or stepped.screen is not None:

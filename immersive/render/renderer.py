@@ -10,7 +10,7 @@ from immersive.geometry.view import View
 from immersive.render.camera import Camera
 from immersive.render.clipmap import Clipmap
 from immersive.render.finish import Finish
-from immersive.render.focus import focus_of
+from immersive.render.focus import Focus, focus_of
 from immersive.render.gl.driver import current_driver
 from immersive.render.gl.resources import Resources
 from immersive.render.gl.timing import PassTimer
@@ -131,10 +131,7 @@ class Renderer:
         shifts = self.clipmap.update(state.chart, focus, hurry=False)
         self.timer.mark("upload")
         self.draw_ground(views, target)
-        self.objects.update(state, focus)
-        # What needs no light goes first, so that the GPU is busy while Python asks SPICE.
-        self._draw_objects(state, target)
-        self._follow_light(state, shifts)
+        self._follow(state, focus, shifts)
         self._finish(state, target)
         if with_depth:
             target.coarse_depth.bind_image(0)
@@ -157,7 +154,6 @@ class Renderer:
         with self.timer.as_one("arm's camera"):
             self.shading.set_lighting(self.world.lighting(state), exposure.gain)
             self.draw_ground([view], target)
-            self._draw_objects(bare, target)
             self._finish(replace(bare, exposure=exposure, vignette=0.0), target, part=Camera)
         return target
 
@@ -166,8 +162,7 @@ class Renderer:
         self._rebind()
         focus = focus_of(self.world.surface, views)
         shifts = self.clipmap.update(state.chart, focus, hurry=False)
-        self._follow_light(state, shifts)
-        self.objects.update(state, focus)
+        self._follow(state, focus, shifts)
         self._follow_soil(state, shifts)
 
     def draw_inset(
@@ -181,7 +176,6 @@ class Renderer:
         """Draw one screen of the frame that `stream` began. The meter knows it as `part`."""
         target = self.target(size_px, len(views))
         self.draw_ground(views, target, inset)
-        self._draw_objects(state, target)
         self._finish(state, target, inset.cell_px, part)
         return target
 
@@ -193,34 +187,18 @@ class Renderer:
         self._views.send(views, target.size_px, *frame, inset)
         self._mesh.draw(target)
         self.timer.mark("ground")
-        GL.glFlush()  # The GPU starts while Python prepares the rest.
 
     def draw_radiance(self, state: State, target: Target) -> None:
         """Fill the target's radiance, for the views of the last `draw_ground`."""
-        self._draw_objects(state, target)
-        self._draw_light(state, target)
-
-    def draw_color(self, state: State, target: Target) -> None:
-        """Fill the target's colour from its radiance, once that has been exposed."""
-        self.finish.draw(state, target)
-        self.timer.mark("finish")
-        self.digging.draw_ghosts(target, self.timer)
-
-    def _draw_objects(self, state: State, target: Target) -> None:
-        self.digging.update(state, target)
-        self.objects.place()
-        self.digging.shape(self.timer)
-        self.objects.draw(target, self.timer)
-        GL.glFlush()
-
-    def _draw_light(self, state: State, target: Target) -> None:
         clipmap, timer = self.clipmap, self.timer
         sun_body = self.world.lighting(state).sun.toward_body
         if self._grain is not None:
             self._grain.update(clipmap.render_from_body @ sun_body)
         lamps = self._lamps.send(state.lamps, clipmap.render_from_body, clipmap.origin_body_m)
-        self.objects.pages.place(sun_body, lamps, self.objects.any, state.shows_pages)
-        self.objects.request_pages(target, timer)
+        self.digging.update(state, target)
+        self.objects.place(sun_body, lamps, state.shows_pages)
+        self.digging.shape(timer)
+        self.objects.draw(target, timer)
         self.digging.request_pages()
         self.objects.draw_shadows(timer)
         GL.glFlush()
@@ -230,6 +208,12 @@ class Renderer:
         self.objects.shade(target)
         timer.mark("object shading")
         self.digging.draw_dust(target, timer)
+
+    def draw_color(self, state: State, target: Target) -> None:
+        """Fill the target's colour from its radiance, once that has been exposed."""
+        self.finish.draw(state, target)
+        self.timer.mark("finish")
+        self.digging.draw_ghosts(target, self.timer)
 
     def _use(self, target: Target) -> Target:
         if self.owner.rebind() or target is not self._target:
@@ -248,17 +232,19 @@ class Renderer:
         self.skyline.mend(patch)
         self.timer.mark("soil patches")
 
-    def _follow_light(self, state: State, shifts: list[Shift]) -> None:
+    def _follow(self, state: State, focus: Focus, shifts: list[Shift]) -> None:
+        """Bring the light and the objects up to the clipmap."""
         lighting = self.world.lighting(state)
         self.shading.set_lighting(lighting, state.exposure.gain, state.exposure)
         self.skyline.update(lighting, shifts, settling=False)
         self.timer.mark("skyline")
-        GL.glFlush()
+        GL.glFlush()  # The GPU starts while Python prepares the rest.
+        self.objects.update(state, focus)
 
     def _finish(
         self, state: State, target: Target, cell_px: int | None = None, part: Hashable = None
     ) -> None:
-        self._draw_light(state, target)
+        self.draw_radiance(state, target)
         self.vision.find_glare(target, len(state.lamps))
         self.meter.measure(part=part)
         self.vision.expose(target, state.exposure, cell_px)

@@ -56,7 +56,6 @@ class Ephemeris:
         with self._pool:
             self._frame = self._body_frame()
             span_et_s = self._find_span() if self._frame else None
-        self.may_have_gaps = bool(kernels)
         self.available = span_et_s is not None
         self.span_et_s = span_et_s or (0.0, 0.0)
 

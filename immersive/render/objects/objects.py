@@ -1,5 +1,8 @@
 """All rocks and props of one renderer, from streaming to shading."""
 
+from collections.abc import Sequence
+
+from immersive.geometry.vectors import Array
 from immersive.render.clipmap import Clipmap
 from immersive.render.focus import Focus
 from immersive.render.gl.program import Macros, Program
@@ -14,6 +17,7 @@ from immersive.render.objects.view_raster import ViewRaster
 from immersive.render.quality import Quality
 from immersive.render.raster import Queues
 from immersive.render.target import Target, TargetProgram
+from immersive.scene.lamps import Lamp
 from immersive.scene.state import State
 from immersive.scene.world import World
 
@@ -40,7 +44,7 @@ class Objects:
         self.pages = Pages(owner, clipmap, quality)
         self.queues = queues
         self._request = TargetProgram(owner, "pages_request.comp.glsl", macros)
-        self._soil, self._sifted, self._stirred = world.soil, (0, 0), False
+        self._soil, self._sifted = world.soil, (0, 0)
         self._rasters: dict[bool, ViewRaster] = {}
 
     @property
@@ -52,33 +56,27 @@ class Objects:
             self.pages.forget()
         self.props.update(state.props, self._clipmap.origin_body_m)
 
-    def place(self) -> None:
-        """Describe the objects in this frame's render frame."""
+    def place(self, sun_body: Array, lamps: Sequence[Lamp], shows_pages: bool) -> None:
+        """Describe the objects and their shadow maps in this frame's render frame."""
+        self.pages.place(sun_body, lamps, self.any, shows_pages)
         if self.any:
             self.meshes.upload()
             self.instances.send(self._clipmap.render_from_body, self._clipmap.origin_body_m)
 
     def draw(self, target: Target, timer: PassTimer) -> None:
-        """Find what the views see of them."""
+        """Find what the views see of them, and which shadows those pixels need."""
         if self.any:
             raster = self._raster_for(target)
             if self._soil.version:
                 self._sift_pebbles()
             raster.draw(target, self.instances.total)
             timer.mark("objects")
-
-    def request_pages(self, target: Target, timer: PassTimer) -> None:
-        """Find which shadows the views' pixels need."""
-        if self.any:
             width, height, layers = target.size
             self._request.run(target, (-(-width // 2), -(-height // 2), layers))
             timer.mark("page requests")
 
     def draw_shadows(self, timer: PassTimer) -> None:
         if self.any:
-            if self._stirred:
-                self._stirred = False
-                self._sift_shadows.dispatch(self.rocks.count // 64 + 1)
             self.pages.draw(self.instances)
             timer.mark("shadow pages")
 
@@ -88,17 +86,14 @@ class Objects:
 
     def _sift_pebbles(self) -> None:
         if (now := (self.rocks.uploads, self._clipmap.writes)) != self._sifted:
-            self._sifted, self._stirred = now, True
+            self._sifted = now
             self._sift.dispatch(self.rocks.count // 64 + 1)
 
     def _raster_for(self, target: Target) -> ViewRaster:
         target.make_room_for_objects()
         if not self._rasters:
             self.pages.build(self._macros, self.queues)
-            self._sift, self._sift_shadows = (
-                Program(self._owner, f"{name}.comp.glsl", macros=self._macros)
-                for name in ("pebbles", "pebble_shadows")
-            )
+            self._sift = Program(self._owner, "pebbles.comp.glsl", macros=self._macros)
         if target.precise not in self._rasters:
             macros = {**self._macros, **target.macros}
             self._rasters[target.precise] = ViewRaster(self._owner, macros, self.queues)

@@ -50,8 +50,6 @@ bool find_member(int nth, bool only_new, out uint index) {
     return false;
 }
 
-const float STONE_SINK_M = 0.02;  // Under a boot or a wheel.
-
 bool has_flag(Instance instance, int flag) { return (instance.traits & uint(flag)) != 0u; }
 
 bool is_soil(uint index) { return index >= uint(groups[SOIL_GROUP].x); }
