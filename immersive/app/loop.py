@@ -17,7 +17,7 @@ from immersive.app.requests import Requests
 from immersive.app.visit import Visit
 from immersive.simulation.inputs import Inputs
 from immersive.simulation.rig import head_on_body
-from immersive.terrain.turns import frame_first
+from immersive.terrain.turns import BRIEF_PATIENCE_S, frame_first
 
 if TYPE_CHECKING:
     from immersive.app.desk import Desk
@@ -31,6 +31,8 @@ _HEADSET_PATIENCE_S = 15.0
 _WALL_PATIENCE_S = 0.1
 # A worker that wants the interpreter must hand it back this soon.
 _SWITCH_INTERVAL_S = 0.0001
+# A headset waits between frames, so workers can afford to sit out the whole of one.
+_WORN_WORKER_PATIENCE_S = 1 / 90
 
 
 class Stereo(Protocol):
@@ -82,7 +84,8 @@ class Loop:
 
     def frame(self) -> None:
         worn = self._headset.begin_frame() if self._headset else None
-        with frame_first():
+        brisk = _paces(worn) and not self.visit.renderer.driver.software
+        with frame_first(_WORN_WORKER_PATIENCE_S if brisk else BRIEF_PATIENCE_S):
             self._frame(worn)
         if self.wall is not None:
             self._wait_for(self.wall, worn)

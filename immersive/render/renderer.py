@@ -201,9 +201,9 @@ class Renderer:
         self.objects.draw(target, timer)
         self.digging.request_pages()
         self.objects.draw_shadows(timer)
-        GL.glFlush()
         self.shading.draw(target, bool(lamps), self.objects.any, state.shows_pages)
         timer.mark("ground shading")
+        GL.glFlush()  # The longest pass runs while Python issues the rest.
         self.digging.shade(target, timer)
         self.objects.shade(target)
         timer.mark("object shading")

@@ -10,14 +10,18 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
-# A software renderer spends the whole frame inside GL calls, and must not starve the workers.
-_PATIENCE_S = 0.003
+# A frame that waits inside GL, for a software renderer or a monitor, must not starve the workers.
+BRIEF_PATIENCE_S = 0.003
+_patience_s = BRIEF_PATIENCE_S
 _between_frames = threading.Event()
 _between_frames.set()
 
 
 @contextmanager
-def frame_first() -> Iterator[None]:
+def frame_first(patience_s: float = BRIEF_PATIENCE_S) -> Iterator[None]:
+    """Hold each worker back until the frame ends, but for no more than `patience_s`."""
+    global _patience_s
+    _patience_s = patience_s
     _between_frames.clear()
     try:
         yield
@@ -27,7 +31,7 @@ def frame_first() -> Iterator[None]:
 
 def wait_for_turn() -> None:
     """Call this in a worker, before each piece of work."""
-    _between_frames.wait(_PATIENCE_S)
+    _between_frames.wait(_patience_s)
 
 
 def worker_pool(name: str, most: int = 8) -> ThreadPoolExecutor:
