@@ -6,8 +6,10 @@ from immersive.app.commands.haptics_device import Haptics
 from immersive.app.layouts import check_layout
 from immersive.app.report import RunReport
 from immersive.app.rocks import Rocks
+from immersive.app.sensing.instruments import Camera, Lidar
 from immersive.app.simulator import Simulator
 from immersive.errors import ImmersiveError
+from immersive.geometry.local_frame import LocalFrame
 from immersive.regolith.shapes import ToolShape
 from immersive.regolith.soil import Soil
 from immersive.regolith.solver import Regolith
@@ -15,24 +17,33 @@ from immersive.regolith.tools import Tool
 from immersive.render.frame import Frame
 from immersive.scene.sightings import Probe, Sighting
 from immersive.scene.soils import soil_named
+from immersive.scene.trajectory import Trajectory
+from immersive.sensors.capture import Capture
+from immersive.sensors.lidar import Scan
 from immersive.terrain.rock_edits import PlacedRock
 
 __version__ = "0.1.0"
 __all__ = [
+    "Camera",
+    "Capture",
     "Excavation",
     "Frame",
     "Haptics",
     "ImmersiveError",
+    "Lidar",
+    "LocalFrame",
     "PlacedRock",
     "Probe",
     "Regolith",
     "Rocks",
     "RunReport",
+    "Scan",
     "Sighting",
     "Simulator",
     "Soil",
     "Tool",
     "ToolShape",
+    "Trajectory",
     "__version__",
     "check_haptics",
     "check_layout",

@@ -161,18 +161,21 @@ class OtherView(msgspec.Struct, frozen=True):
         fov_deg: across those screens.
         distance_m: behind or above what it follows. None suits the kind.
         follows: a model's name in the scene. None is the crew member.
+        camera: the name of the camera whose picture is shown. None is the operator's choice.
     """
 
-    kind: Literal["crew", "chase", "overhead"]
+    kind: Literal["crew", "chase", "overhead", "camera"]
     fov_deg: float = 70.0
     distance_m: float | None = None
     follows: str | None = None
+    camera: str | None = None
 
 
 BUILT_IN_VIEWS = {
     "crew": OtherView("crew", 80.0),
     "chase": OtherView("chase"),
     "overhead": OtherView("overhead"),
+    "camera": OtherView("camera"),
 }
 
 

@@ -59,6 +59,7 @@ class Course:
     out: str | None
     loaded: bool = False
     dig: DigSpec = field(default_factory=DigSpec)
+    camera: str | None = None
 
 
 class ScriptedHeadset:
@@ -128,6 +129,7 @@ def run_benchmark(world: World, viewpoint: Viewpoint, course: Course) -> dict[st
             world = stack.enter_context(closing(under_load(world, viewpoint)))
         state = place(world, viewpoint).state
         state = apply(world, state, commands.SetPlayback(course.rate, False), None)
+        state = apply(world, state, commands.SetCamera(course.camera), None)
         state = replace(
             state,
             rig=replace(state.rig, flying=False, speed_m_s=course.speed_m_s),

@@ -11,7 +11,9 @@ from devices.errors import DeviceError
 from displays.errors import DisplayError
 from immersive import __version__
 from immersive.app.commands.bench import bench
+from immersive.app.commands.camera import camera
 from immersive.app.commands.catalogue import catalogue
+from immersive.app.commands.compare import compare
 from immersive.app.commands.doctor import doctor
 from immersive.app.commands.fetch import fetch
 from immersive.app.commands.haptics import haptics
@@ -20,10 +22,13 @@ from immersive.app.commands.probe import probe
 from immersive.app.commands.regolith import regolith
 from immersive.app.commands.render import render
 from immersive.app.commands.run import run
+from immersive.app.commands.serve import serve
 from immersive.app.commands.wall import wall
 from immersive.errors import ImmersiveError
 
-_COMMANDS = {c.__name__: c for c in (run, render, probe, node, fetch, doctor, bench)}
+_COMMANDS = {
+    c.__name__: c for c in (run, render, probe, serve, compare, node, fetch, doctor, bench)
+}
 
 app = typer.Typer(
     help="A lunar surface simulator. With no command, it runs.",
@@ -33,6 +38,7 @@ app = typer.Typer(
 )
 for command in _COMMANDS.values():
     app.command()(command)
+app.add_typer(camera, name="camera")
 app.add_typer(catalogue, name="catalogue")
 app.add_typer(haptics, name="haptics")
 app.add_typer(regolith, name="regolith")

@@ -40,8 +40,8 @@ class Errands:
 
     def attend(self, visit: Visit, asked: Requests) -> Visit:
         """Return the visit to go on with: a new one, once a site has opened."""
-        if asked.screenshot and visit.target is not None:
-            self._shots.append(self._workers.submit(self._save_shot, visit.target.image()))
+        if asked.screenshot and (image := visit.screenshot()) is not None:
+            self._shots.append(self._workers.submit(self._save_shot, image))
         if asked.sources and self._opening is not None:
             visit.tell("Another site is still opening. Try again when it has.")
         elif asked.sources:

@@ -49,6 +49,7 @@ class RunOptions:
     wall: "WallOptions | None" = None
     dig: DigSpec = dataclasses.field(default_factory=DigSpec)
     demo: bool = False
+    camera: str | None = None
 
 
 def launch(world: World, viewpoint: Viewpoint, options: RunOptions) -> RunReport:
@@ -60,6 +61,7 @@ def launch(world: World, viewpoint: Viewpoint, options: RunOptions) -> RunReport
         raise ImmersiveError("--frames must be 1 or more.")
     state = place(world, viewpoint).state
     state = apply(world, state, commands.SetPlayback(options.rate, False), None)
+    state = apply(world, state, commands.SetCamera(options.camera), None)
     state = replace(state, comfort=Comfort(seated=options.seated))
     if not world.ephemeris.available and viewpoint.sun is None and viewpoint.sun_dir is None:
         _log.warning("No kernel places this body, so its Sun is made up. See --kernel and --sun.")

@@ -16,7 +16,7 @@ _WHERE, _LOOKS, _DEMS = "Where and when", "Appearance", "DEMs that do not descri
 _KIT, _WALLS = "Models and lamps", "Walls"
 
 
-def _option(panel: str, metavar: str | None, text: str, *names: str) -> Any:
+def option(panel: str, metavar: str | None, text: str, *names: str) -> Any:
     return typer.Option(
         *names, metavar=metavar, help=text, rich_help_panel=panel, show_default=False
     )
@@ -40,74 +40,73 @@ Sources = Annotated[
         show_default=False,
     ),
 ]
-Time = Annotated[str | None, _option(_WHERE, "UTC", "Such as 2026-11-24T12:00 or '24 Nov 2026'.")]
-At = Annotated[str | None, _option(_WHERE, "LAT,LON", "Planetocentric degrees, east positive.")]
-Height = Annotated[float | None, _option(_WHERE, "M", "Metres above the ground.")]
-Look = Annotated[str | None, _option(_WHERE, "AZ,EL", "Degrees; azimuth clockwise from north.")]
-Eye = Annotated[str | None, _option(_WHERE, "X,Y,Z", "The viewpoint, in body-fixed metres.")]
-Target = Annotated[str | None, _option(_WHERE, "X,Y,Z", "What to look at, in body-fixed metres.")]
-Sun = Annotated[str | None, _option(_WHERE, "AZ,EL", "Replace SPICE's Sun, as seen at --at.")]
-SunDir = Annotated[str | None, _option(_WHERE, "X,Y,Z", "Replace SPICE's Sun, body-fixed.")]
+Time = Annotated[str | None, option(_WHERE, "UTC", "Such as 2026-11-24T12:00 or '24 Nov 2026'.")]
+At = Annotated[str | None, option(_WHERE, "LAT,LON", "Planetocentric degrees, east positive.")]
+Height = Annotated[float | None, option(_WHERE, "M", "Metres above the ground.")]
+Look = Annotated[str | None, option(_WHERE, "AZ,EL", "Degrees; azimuth clockwise from north.")]
+Eye = Annotated[str | None, option(_WHERE, "X,Y,Z", "The viewpoint, in body-fixed metres.")]
+Target = Annotated[str | None, option(_WHERE, "X,Y,Z", "What to look at, in body-fixed metres.")]
+Sun = Annotated[str | None, option(_WHERE, "AZ,EL", "Replace SPICE's Sun, as seen at --at.")]
+SunDir = Annotated[str | None, option(_WHERE, "X,Y,Z", "Replace SPICE's Sun, body-fixed.")]
 Kernels = Annotated[
-    list[str] | None, _option(_WHERE, "FILE", "A SPICE kernel or meta-kernel to add.", "--kernel")
+    list[str] | None, option(_WHERE, "FILE", "A SPICE kernel or meta-kernel to add.", "--kernel")
 ]
 Detail = Annotated[
     bool | None,
-    _option(_LOOKS, None, "Add invented relief, or keep to measured data.", "--detail/--bare"),
+    option(_LOOKS, None, "Add invented relief, or keep to measured data.", "--detail/--bare"),
 ]
 Catalogues = Annotated[
     list[str] | None,
-    _option(_LOOKS, "FILE", "Add a list of rocks or craters. May repeat.", "--catalogue"),
+    option(_LOOKS, "FILE", "Add a list of rocks or craters. May repeat.", "--catalogue"),
 ]
-Seed = Annotated[int | None, _option(_LOOKS, "N", "The seed of all that is invented.")]
+Seed = Annotated[int | None, option(_LOOKS, "N", "The seed of all that is invented.")]
 Surface = Annotated[
     str | None,
-    _option(
+    option(
         _LOOKS, "NAME", "highland, mare, lommel-seeliger, oren-nayar, lambert:ALBEDO or a file."
     ),
 ]
-Exposure = Annotated[
-    float | None, _option(_LOOKS, "EV100", "Fix the exposure. Default: automatic.")
-]
+Exposure = Annotated[float | None, option(_LOOKS, "EV100", "Fix the exposure. Default: automatic.")]
 Lamps = Annotated[
-    bool | None, _option(_KIT, None, "Switch the helmet's lamps on.", "--lamps/--no-lamps")
+    bool | None, option(_KIT, None, "Switch the helmet's lamps on.", "--lamps/--no-lamps")
 ]
-Visor = Annotated[str | None, _option(_KIT, "clear|gold", "The visor to look through.")]
-Suit = Annotated[bool, _option(_KIT, None, "Cast the shadow of a suited figure.", "--suit")]
+Visor = Annotated[str | None, option(_KIT, "clear|gold", "The visor to look through.")]
+Suit = Annotated[bool, option(_KIT, None, "Cast the shadow of a suited figure.", "--suit")]
 Models = Annotated[
     list[str] | None,
-    _option(
+    option(
         _KIT,
         "NAME@LAT,LON[,HEADING]",
         "Add rover, lander, suit, or a glTF, OBJ or PLY file. May repeat.",
         "--model",
     ),
 ]
-Play = Annotated[float, _option(_KIT, "S", "The seconds for which vehicles have driven.")]
+Play = Annotated[float, option(_KIT, "S", "The seconds for which vehicles have driven.")]
 ShowPages = Annotated[
-    bool, _option(_LOOKS, None, "Colour the shadow maps' pages and levels.", "--show-pages")
+    bool, option(_LOOKS, None, "Colour the shadow maps' pages and levels.", "--show-pages")
 ]
-Fov = Annotated[float, _option(_LOOKS, "DEG", "The horizontal field of view. Default: 75.")]
-Size = Annotated[str, _option(_LOOKS, "WxH", "In pixels, for each eye.")]
-Quality = Annotated[str | None, _option(_LOOKS, "low|medium|high", "The quality preset.")]
-Band = Annotated[int | None, _option(_DEMS, "N", "The band that holds heights, from 1.")]
+Fov = Annotated[float | None, option(_LOOKS, "DEG", "The horizontal field of view. Default: 75.")]
+Size = Annotated[str | None, option(_LOOKS, "WxH", "In pixels, for each eye.")]
+Quality = Annotated[str | None, option(_LOOKS, "low|medium|high", "The quality preset.")]
+Band = Annotated[int | None, option(_DEMS, "N", "The band that holds heights, from 1.")]
 Crs = Annotated[
-    str | None, _option(_DEMS, "CRS", "PROJ, WKT, or a name such as moon-south-polar.", "--crs")
+    str | None, option(_DEMS, "CRS", "PROJ, WKT, or a name such as moon-south-polar.", "--crs")
 ]
-Units = Annotated[_Units | None, _option(_DEMS, None, "The unit of the values.")]
-Values = Annotated[_Values | None, _option(_DEMS, None, "What the values are.")]
-Nodata = Annotated[float | None, _option(_DEMS, "VALUE", "The value that marks a hole.")]
-Local = Annotated[bool, _option(_WALLS, None, "Run every node on this machine.", "--local")]
+Units = Annotated[_Units | None, option(_DEMS, None, "The unit of the values.")]
+Values = Annotated[_Values | None, option(_DEMS, None, "What the values are.")]
+Nodata = Annotated[float | None, option(_DEMS, "VALUE", "The value that marks a hole.")]
+Local = Annotated[bool, option(_WALLS, None, "Run every node on this machine.", "--local")]
 Launch = Annotated[
-    bool, _option(_WALLS, None, "Start the nodes, or wait for them.", "--launch/--no-launch")
+    bool, option(_WALLS, None, "Start the nodes, or wait for them.", "--launch/--no-launch")
 ]
 Preset = Annotated[
-    str | None, _option(_WALLS, "NAME", "One of the layout's, or panorama, crew, chase, overhead.")
+    str | None,
+    option(_WALLS, "NAME", "One of the layout's, or panorama, crew, chase, overhead, camera."),
 ]
-Pattern = Annotated[str | None, _option(_WALLS, "grid|bars|grey|white", "Show a test pattern.")]
-Scale = Annotated[float, _option(_WALLS, "SHARE", "Shrink every window, for a preview.")]
-Port = Annotated[int | None, _option(_WALLS, "N", "Where the master listens for nodes.")]
-Key = Annotated[str | None, _option(_WALLS, "FILE", "The cluster's key, if not the usual file.")]
+Pattern = Annotated[str | None, option(_WALLS, "grid|bars|grey|white", "Show a test pattern.")]
+Scale = Annotated[float, option(_WALLS, "SHARE", "Shrink every window, for a preview.")]
+Port = Annotated[int | None, option(_WALLS, "N", "Where the master listens for nodes.")]
+Key = Annotated[str | None, option(_WALLS, "FILE", "The cluster's key, if not the usual file.")]
 Json = Annotated[bool, typer.Option("--json", help="Write one JSON object to stdout.")]
 
 _SCENE_OPTIONS = ("detail", "seed", "surface", "band", "crs", "nodata")

@@ -1,20 +1,20 @@
 """The Python API. Heavy libraries load when a method first needs them."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, get_args
 
 from msgspec.structs import replace
 
-from devices.errors import DeviceError
-from displays.errors import DisplayError
 from immersive.app.cockpit.excavation import Excavation
 from immersive.app.cockpit.settings import check_names, chosen_dig, dig_spec
+from immersive.app.display_errors import display_errors
 from immersive.app.report import RunReport
 from immersive.app.rocks import Rocks
+from immersive.app.sensing.api import Sensing
 from immersive.app.soil import Soil
 from immersive.errors import ImmersiveError
 from immersive.geometry.body import lat_lon_deg
@@ -43,7 +43,7 @@ Numbers = Sequence[float]
 MAX_PIXELS = 1 << 26
 
 
-class Simulator:
+class Simulator(Sensing):
     """A scene to probe, render and stand in.
 
     Arguments are the command line's options, with the same names, units and defaults. Bad input
@@ -87,6 +87,7 @@ class Simulator:
         self._worlds: dict[bool, World] = {}
         self._context: OffscreenContext | None = None
         self._renderer: Renderer | None = None
+        self._benches = []
 
     def probe(
         self,
@@ -243,12 +244,14 @@ class Simulator:
         scale: float = 1.0,
         port: int | None = None,
         key: Source | None = None,
+        camera: Source | None = None,
     ) -> RunReport:
         """Run in a headset ("xr"), a "window" or a wall until closed, or for `frames` frames.
 
         With none, write a few views of the site into the folder `out`, where screenshots go too.
         For a wall, `display` is its layout, and the arguments from `console` on apply.
         `dig` starts a dig, and may hold keys of `[dig]`. With `demo`, a scripted hand leads it.
+        `camera` starts with what one of the scene's cameras, a preset or a file's camera sends.
         """
         from immersive.app import launch as launching
         from immersive.scene.viewpoint import Viewpoint
@@ -256,6 +259,8 @@ class Simulator:
         check_lens(fov, size)
         if quality is not None:
             quality_named(quality)
+        if camera is not None:
+            camera = self._mount_named(camera) or self.add_camera(camera)
         spec = chosen_dig(self._scene.dig, True if demo and dig is None else dig)
         self._close_renderer()
         viewpoint = Viewpoint(
@@ -295,6 +300,7 @@ class Simulator:
             wall,
             spec,
             demo,
+            camera,
         )
         with display_errors():
             return launching.launch(self._world(detail_by_default=True), viewpoint, options)
@@ -358,6 +364,8 @@ class Simulator:
     def close(self) -> None:
         """Free files, threads and the GL context. They open again if the Simulator is used."""
         self._close_renderer()
+        for bench in self._benches:
+            bench.close()
         while self._worlds:
             self._worlds.popitem()[1].close()
 
@@ -385,7 +393,9 @@ class Simulator:
 
     def _furnish(self, **fields: tuple[object, ...]) -> None:
         if max(map(len, fields.values())) > MAX_MODELS:
-            raise ImmersiveError(f"A scene holds at most {MAX_MODELS} models and as many lamps.")
+            raise ImmersiveError(
+                f"A scene holds at most {MAX_MODELS} each of models, lamps and cameras."
+            )
         self._rescene(replace(self._scene, **fields))
 
     def _rescene(self, scene: Scene) -> None:
@@ -449,12 +459,3 @@ def check_lens(fov_deg: float, size_px: tuple[int, int]) -> None:
         raise ImmersiveError(f"--fov {fov_deg:g} is out of range. Give 0.01 to 175 degrees.")
     if len(size_px) != 2 or min(size_px) < 1 or size_px[0] * size_px[1] > MAX_PIXELS:
         raise ImmersiveError(f"--size must be at least 1x1, and at most {MAX_PIXELS:,} pixels.")
-
-
-@contextmanager
-def display_errors() -> Iterator[None]:
-    """Report a display's or a device's failure as our own."""
-    try:
-        yield
-    except (DisplayError, DeviceError) as error:
-        raise ImmersiveError(str(error)) from error

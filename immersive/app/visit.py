@@ -5,12 +5,17 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+import numpy as np
 from msgspec.structs import replace
+from numpy.typing import NDArray
+from OpenGL import GL
 
 from displays.frame import Eye, Picture
 from immersive.app.cockpit.cockpit import Cockpit
 from immersive.app.cockpit.screen import camera_view
+from immersive.app.viewfinder import Viewfinder
 from immersive.errors import ImmersiveError
+from immersive.geometry.vectors import Array
 from immersive.geometry.view import View, centred_tangents
 from immersive.render.quality import Quality
 from immersive.render.renderer import Renderer
@@ -27,6 +32,7 @@ from immersive.simulation.rig import (
     EYE_FROM_CAMERA,
     body_from_tracking,
     body_from_window,
+    head_on_body,
     window_head,
 )
 from immersive.simulation.step import apply, step
@@ -34,7 +40,7 @@ from immersive.simulation.treading import Treading
 from immersive.simulation.warm_up import warm_up
 
 _NOTICE_S = 10.0
-# The arm's camera is video: most frames of a headset are spared its cost.
+# A screen shows video: most frames of a headset are spared its cost.
 _FILM_INTERVAL_S, _FILM_PX, _LOW_FILM_PX = 1 / 16, (512, 384), (256, 192)
 _log = logging.getLogger(__name__)
 
@@ -60,11 +66,18 @@ class Visit:
         self._notice, self._notice_until_s = "", 0.0
         self._last_view: View | None = None
         self._filmed_s = 0.0
+        # A window's camera borrows the renderer. A headset's panel has one of its own.
+        self._finders: dict[bool, Viewfinder] = {}
+        self.viewfinder: Viewfinder | None = None
+        self._head: Array | None = None
+        self._shows_sensor = False
 
     def close(self) -> None:
         try:
             self.cockpit.close()
         finally:
+            if True in self._finders:
+                self._finders[True].renderer.close()
             self.renderer.close()
 
     @property
@@ -136,13 +149,18 @@ class Visit:
         except ImmersiveError as error:  # A gap in the user's kernels.
             stepped = replace(stepped, clock=replace(state.clock, paused=True))
             self.tell(str(error))
-        if stepped.dig is not None or stepped.screen is not None:
+        self._head = head
+        if stepped.dig or stepped.screen or stepped.camera:
             size_px = (16, 9) if self.target is None else self.target.size_px
             stepped = cockpit.with_screen(stepped, head, centred_tangents(self.fov_deg, size_px))
         self.state = stepped
 
     def draw(self, size_px: tuple[int, int], eyes: Sequence[Eye] = ()) -> Picture:
         """Draw a headset's eyes or, without any, the window's view."""
+        picture = None if eyes else self._sensor_picture(size_px, on_panel=False)
+        self._shows_sensor = picture is not None
+        if picture is not None:
+            return picture
         if eyes:
             pose = body_from_tracking(self.state.rig)
             views = [View(pose @ e.tracking_from_eye @ EYE_FROM_CAMERA, e.tangents) for e in eyes]
@@ -155,10 +173,41 @@ class Visit:
     def film(self) -> None:
         """Now and then, after a frame has been drawn, renew the picture on the screen."""
         dig, now_s = self.state.dig, time.perf_counter()
-        if self.state.screen and dig and dig.camera and now_s > self._filmed_s + _FILM_INTERVAL_S:
-            self._filmed_s = now_s
-            size_px = _LOW_FILM_PX if self.renderer.quality.name == "low" else _FILM_PX
+        if not self.state.screen or now_s < self._filmed_s + _FILM_INTERVAL_S:
+            return
+        self._filmed_s = now_s
+        width, height = _LOW_FILM_PX if self.renderer.quality.name == "low" else _FILM_PX
+        if picture := self._sensor_picture((2 * width, 2 * height), on_panel=True):
+            self.renderer.finish.overlays.use_screen(picture.color)
+            self.renderer.timer.mark("camera's panel")
+        elif dig and dig.camera:
+            size_px = width, height
             self.renderer.draw_camera(self.state, camera_view(dig.camera, size_px), size_px)
+
+    def screenshot(self) -> NDArray[np.uint8] | None:
+        """Return the last picture, if there has been one."""
+        if self._shows_sensor and self.viewfinder is not None:
+            return self.viewfinder.image.read(GL.GL_RGBA, 4, np.uint8)[0, ..., :3]
+        return None if self.target is None else self.target.image()
+
+    def _sensor_picture(self, size_px: tuple[int, int], on_panel: bool) -> Picture | None:
+        state = self.state
+        if state.camera is None:
+            return None
+        if on_panel not in self._finders:
+            renderer = Renderer(self.world, self.renderer.quality) if on_panel else self.renderer
+            self._finders[on_panel] = Viewfinder(renderer, supersampled=not on_panel)
+        finder, rig = self._finders[on_panel], state.rig
+        head_body = head_on_body(rig, self._head)
+        try:
+            pose = self.world.mounts[state.camera].body_from_camera(state, head_body)
+            finder.expose(state.camera, state, pose)
+        except ImmersiveError as error:
+            self.state, self.viewfinder = replace(state, camera=None), None
+            self.tell(str(error))
+            return None
+        self.viewfinder = finder
+        return finder.picture((*size_px, 1), state.shows_histogram)
 
     def shown_view(self, size_px: tuple[int, int]) -> View:
         """Return what a window shows of the last picture, which it crops to fill itself."""

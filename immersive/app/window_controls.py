@@ -131,6 +131,10 @@ def _command(action: str, state: State) -> commands.Command | None:
             return commands.SetVehicleLamps()
         case "visor":
             return commands.SetVisor("gold" if state.exposure.visor == "clear" else "clear")
+        case "camera":
+            return commands.NextCamera()
+        case "eye":
+            return commands.SetCamera(None)
         case "pages":
             return commands.ShowPages(not state.shows_pages)
         case "dig":

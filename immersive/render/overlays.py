@@ -21,7 +21,8 @@ class Overlays:
             owner, BlockSlot.OVERLAYS, shown=Rows(), screen=Rows(), points=Rows(_ARC + ARC_POINTS)
         )
         self._points_body_m = np.zeros((_ARC + ARC_POINTS, 3))
-        self._has_panel = self._has_screen = self.any = False
+        self._has_panel = self.any = False
+        self._screen = 0
 
     def use_panel(self, texture: int) -> None:
         """Name the GL_TEXTURE_2D, linear when sampled, that the wrist panel shows."""
@@ -30,13 +31,14 @@ class Overlays:
 
     def use_screen(self, texture: int) -> None:
         """Name the array texture, of sRGB bytes, that State.screen shows."""
-        self._has_screen, slot = True, TextureSlot.SCREEN
-        self._owner.keep_bound(slot, lambda: GL.glBindTextureUnit(slot.value, texture))
+        if texture != self._screen:
+            self._screen, slot = texture, TextureSlot.SCREEN
+            self._owner.keep_bound(slot, lambda: GL.glBindTextureUnit(slot.value, texture))
 
     def send(self, state: State) -> None:
         aim, pointer, mark = state.aim, state.pointer, state.editing.mark
         panel = state.panel if self._has_panel else None
-        screen = state.screen if self._has_screen else None
+        screen = state.screen if self._screen else None
         shown = (
             0 if aim is None else 1 + aim.valid,
             pointer is not None,

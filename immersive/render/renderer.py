@@ -95,6 +95,12 @@ class Renderer:
 
         Unless `wholly`, wait for the ground, its shadows and a few rocks. The rest streams in.
         """
+        self.settle_shapes(state, views, wholly)
+        self.shading.set_lighting(self.world.lighting(state), state.exposure.gain)
+        self.skyline.finish(bounce=wholly or not self.driver.software)
+
+    def settle_shapes(self, state: State, views: Sequence[View], wholly: bool = True) -> Focus:
+        """Do as `settle`, but leave the light as it is."""
         self._rebind()
         focus, lighting = focus_of(self.world.surface, views), self.world.lighting(state)
         while True:
@@ -112,8 +118,15 @@ class Renderer:
                 self.objects.rocks.wait()
         self.objects.pages.forget()
         self.digging.forget()
-        self.shading.set_lighting(lighting, state.exposure.gain)
-        self.skyline.finish(bounce=wholly or not self.driver.software)
+        return focus
+
+    def start_afresh(self) -> None:
+        """Have the next `settle` give the very bits that a new renderer's would.
+
+        Otherwise what is kept from earlier frames is right, but may be rounded otherwise.
+        """
+        self.skyline.forget()
+        self.objects.start_afresh()
 
     def draw(
         self,
@@ -134,8 +147,7 @@ class Renderer:
         self._follow(state, focus, shifts)
         self._finish(state, target)
         if with_depth:
-            target.coarse_depth.bind_image(0)
-            self._coarse_depth.run(target, target.coarse_depth.size)
+            self.draw_coarse_depth(target)
         self._follow_soil(state, shifts)
         return target
 
@@ -147,7 +159,7 @@ class Renderer:
         if self._camera is None:
             self._camera = Camera(size_px, self.quality.live_samples, state.exposure.ev100)
             self.owner.callback(self._camera.target.owner.close)
-            self.finish.overlays.use_screen(self._camera.target.color.name)
+        self.finish.overlays.use_screen(self._camera.target.color.name)
         target = self._use(self._camera.target)
         exposure = self._camera.exposure(self.meter.light(part=Camera).radiance_w_m2_sr)
         bare = replace(state, aim=None, pointer=None, panel=None, screen=None, editing=Editing())
@@ -187,6 +199,17 @@ class Renderer:
         self._views.send(views, target.size_px, *frame, inset)
         self._mesh.draw(target)
         self.timer.mark("ground")
+
+    def draw_objects(self, state: State, target: Target) -> None:
+        """After `draw_ground`, find what is seen of the objects, without lighting anything."""
+        self.digging.update(state, target)
+        self.objects.place(self.world.lighting(state).sun.toward_body, (), False)
+        self.digging.shape(self.timer)
+        self.objects.draw(target, self.timer, shadows=False)
+
+    def draw_coarse_depth(self, target: Target) -> None:
+        target.coarse_depth.bind_image(0)
+        self._coarse_depth.run(target, target.coarse_depth.size)
 
     def draw_radiance(self, state: State, target: Target) -> None:
         """Fill the target's radiance, for the views of the last `draw_ground`."""

@@ -93,6 +93,10 @@ class Skyline:
             self._sweep(self._budget)
         self._has_room = not shifts and self._waited % 2 == 1
 
+    def forget(self) -> None:
+        """Have the next `finish` trace every tile."""
+        self._stale_from = self._clipmap.count - 1
+
     def note(self, patch: Patch | None) -> None:
         """Remember what changed soil has made stale."""
         if patch is not None and patch.shaded:

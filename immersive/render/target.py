@@ -36,11 +36,11 @@ class Target:
         owner.keep_bound(
             ImageSlot.DEPTH, lambda: self.depth.bind_image(ImageSlot.DEPTH, GL.GL_R32UI)
         )
-        self.coarse_depth = Texture(
-            owner, GL.GL_R32F, (-(-size_px[0] // 4), -(-size_px[1] // 4), layers)
-        )
+        coarse = -(-size_px[0] // 4), -(-size_px[1] // 4), layers
+        # A lens samples these two between their texels.
+        self.coarse_depth = Texture(owner, GL.GL_R32F, coarse, linear=precise)
         floats = GL.GL_RGBA32F if precise else GL.GL_RGBA16F
-        self.radiance = Texture(owner, floats, self.size, slot=TextureSlot.RADIANCE)
+        self.radiance = Texture(owner, floats, self.size, slot=TextureSlot.RADIANCE, linear=precise)
         self.color = Texture(owner, GL.GL_RGBA8, self.size)
         self._has_objects = False
 

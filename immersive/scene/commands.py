@@ -79,6 +79,20 @@ class ShowSuit(_Command, frozen=True):
     shown: bool
 
 
+class SetCamera(_Command, frozen=True):
+    """Show what one of the world's cameras sends, or with None what the eye sees."""
+
+    name: str | None
+
+
+class NextCamera(_Command, frozen=True):
+    pass
+
+
+class ShowHistogram(_Command, frozen=True):
+    shown: bool
+
+
 class SetTool(_Command, frozen=True):
     tool: Tool
 
@@ -149,6 +163,9 @@ Command = (
     | SetVisor
     | ShowPages
     | ShowSuit
+    | SetCamera
+    | NextCamera
+    | ShowHistogram
     | EditCommand
     | DigCommand
 )

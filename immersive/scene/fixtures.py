@@ -1,5 +1,6 @@
-"""Models and lamps, as a scene file holds them."""
+"""Models, lamps and cameras, as a scene file holds them."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
@@ -11,6 +12,9 @@ Place = tuple[
     Annotated[float, Meta(ge=-90.0, le=90.0)], Annotated[float, Meta(ge=-180.0, le=360.0)]
 ]
 Azimuth = Annotated[float, Meta(ge=-360.0, le=360.0)]
+Elevation = Annotated[float, Meta(ge=-90.0, le=90.0)]
+_Offset = Annotated[float, Meta(ge=-1e4, le=1e4)]
+HELMET = "helmet"
 
 # Plausible for LED work lights, and not those of any real suit or vehicle.
 HELMET_BEAM = Beam(lumens=400.0, width_deg=44.0, height_deg=36.0, field_deg=110.0, spill=0.15)
@@ -57,6 +61,26 @@ class LampSpec(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_def
 
     at: Place
     height_m: Annotated[float, Meta(ge=0.0, le=1e4)] = 2.0
-    look: tuple[Azimuth, Annotated[float, Meta(ge=-90.0, le=90.0)]] = (0.0, -30.0)
+    look: tuple[Azimuth, Elevation] = (0.0, -30.0)
     beam: Beam = FLOOD_BEAM
     on: bool = True
+
+
+class MountSpec(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """`camera` is a preset or a file, and `set` holds changes to it as KEY=VALUE.
+
+    It is `on` a model or the helmet. `offset_m` is right, forward and up from the model's origin
+    or the viewer's eyes, and `look` is the azimuth and elevation from straight ahead.
+    """
+
+    camera: Annotated[str, Meta(min_length=1)]
+    name: str = ""
+    on: str = HELMET
+    offset_m: tuple[_Offset, _Offset, _Offset] = (0.0, 0.0, 0.0)
+    look: tuple[Azimuth, Elevation] = (0.0, 0.0)
+    roll_deg: Azimuth = 0.0
+    set: Annotated[tuple[str, ...], Meta(max_length=100)] = ()
+
+    @property
+    def title(self) -> str:
+        return self.name or Path(self.camera).stem

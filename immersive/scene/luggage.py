@@ -46,6 +46,7 @@ def files_of(scene: Scene) -> list[tuple[Path, ...]]:
     models = [model.name for model in scene.models if Path(model.name).suffix]
     models += [name for kind in scene.rocks.kinds for name in kind.meshes]
     single = [*scene.kernels, *(each.path for each in scene.catalogues if each.path)]
+    single += [each.camera for each in scene.cameras if Path(each.camera).suffix]
     single += [scene.surface] if scene.surface.lower().endswith(".toml") else []
     for name in single:
         if not Path(name).is_file():

@@ -14,7 +14,15 @@ from immersive.errors import ImmersiveError
 from immersive.files import MAX_TEXT_BYTES, atomic_write, read_text
 from immersive.scene.catalogue_spec import CatalogueSpec
 from immersive.scene.dig_spec import DigSpec, with_dig_paths
-from immersive.scene.fixtures import HELMET_BEAM, Azimuth, LampSpec, ModelSpec, Place
+from immersive.scene.fixtures import (
+    HELMET_BEAM,
+    Azimuth,
+    Elevation,
+    LampSpec,
+    ModelSpec,
+    MountSpec,
+    Place,
+)
 from immersive.scene.lamps import Beam
 from immersive.scene.soil_spec import SoilSpec
 from immersive.scene.toml_files import read_toml
@@ -35,7 +43,6 @@ _EDITS_TABLES, _SOIL_TABLE = (
     )
     for name in ("edits", "soil")
 )
-_Elevation = Annotated[float, msgspec.Meta(ge=-90.0, le=90.0)]
 
 
 class Start(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -44,7 +51,7 @@ class Start(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
     time: str | None = None
     at: Place | None = None
     height: Annotated[float, msgspec.Meta(ge=0.0, le=MAX_HEIGHT_M)] | None = None
-    look: tuple[Azimuth, _Elevation] | None = None
+    look: tuple[Azimuth, Elevation] | None = None
     lamps: bool = False
     visor: Literal["clear", "gold"] = "clear"
 
@@ -64,6 +71,7 @@ class Scene(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
     catalogues: tuple[CatalogueSpec, ...] = ()
     models: Annotated[tuple[ModelSpec, ...], msgspec.Meta(max_length=MAX_MODELS)] = ()
     lamps: Annotated[tuple[LampSpec, ...], msgspec.Meta(max_length=MAX_MODELS)] = ()
+    cameras: Annotated[tuple[MountSpec, ...], msgspec.Meta(max_length=MAX_MODELS)] = ()
     helmet_beam: Beam = HELMET_BEAM
     dig: DigSpec = DigSpec()
     soil: SoilSpec = SoilSpec()
@@ -147,7 +155,7 @@ def _plain(scene: Scene) -> Scene:
 
 
 def model_name(name: str, change_path: Callable[[str], str]) -> str:
-    """Return a shipped model's name, or else a file's changed path. Only files have suffixes."""
+    """Return a shipped thing's name, or else a file's changed path. Only files have suffixes."""
     return change_path(name) if Path(name).suffix else re.sub("[ _]", "-", name.strip().lower())
 
 
@@ -164,6 +172,7 @@ def with_paths(scene: Scene, change: Callable[[str], str]) -> Scene:
             for each in scene.catalogues
         ),
         models=tuple(replace(model, name=model_name(model.name, change)) for model in scene.models),
+        cameras=tuple(replace(m, camera=model_name(m.camera, change)) for m in scene.cameras),
         dems=tuple(replace(dem, path=change(dem.path)) for dem in scene.dem_specs()),
         dig=with_dig_paths(scene.dig, change),
         soil=replace(scene.soil, file=scene.soil.file and change(scene.soil.file)),

@@ -83,7 +83,7 @@ class Editing(msgspec.Struct, frozen=True):
 
 
 class Screen(msgspec.Struct, frozen=True):
-    """Where the picture of the arm's camera stands, with corners as the wrist panel's.
+    """Where a camera's picture stands, with corners as the wrist panel's.
 
     Its frame is lit in `color`, and a bar at its foot is filled to `progress`.
     """
@@ -106,6 +106,7 @@ class State(msgspec.Struct, frozen=True):
         soil_version: that of `World.soil`.
         pointer: its start and its tip.
         panel: the wrist panel's bottom left, bottom right and top left corners.
+        camera: the one of `World.mounts` whose picture is shown. None is the eye.
     """
 
     clock: Clock
@@ -131,3 +132,5 @@ class State(msgspec.Struct, frozen=True):
     panel: tuple[Vec3, Vec3, Vec3] | None = None
     screen: Screen | None = None
     loose_version: int = 0
+    camera: str | None = None
+    shows_histogram: bool = True

@@ -26,6 +26,10 @@ _KEYWORD_KEYS = (
     "visor",
     "law",
     "screen",
+    "direction",
+    "along",
+    "bayer",
+    "returns",
 )
 
 

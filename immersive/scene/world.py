@@ -12,6 +12,7 @@ from immersive.scene.lighting import Lighting, lighting_from
 from immersive.scene.loose_soil import LooseSoil
 from immersive.scene.materials import material_named
 from immersive.scene.models import model_named
+from immersive.scene.mounts import Mounts
 from immersive.scene.scene import Scene
 from immersive.scene.soil_file import read_soil
 from immersive.scene.stage import Stage
@@ -77,10 +78,15 @@ class World:
         """The scene's models and lamps. Their files are read only for those who look."""
         return Stage(self.scene, self.surface, self.model)
 
+    @cached_property
+    def mounts(self) -> Mounts:
+        return Mounts(self.scene)
+
     def refurnish(self, scene: Scene) -> None:
-        """Take a scene that differs from this one only in models, lamps, edits and soil file."""
+        """Take a scene that differs from this one only in its fixtures, edits and soil file."""
         if (scene.models, scene.lamps) != (self.scene.models, self.scene.lamps):
             self.__dict__.pop("stage", None)
+        self.__dict__.pop("mounts", None)
         self.scene = scene
 
     def driven_until(self, play_s: float) -> AbstractContextManager[None]:

@@ -74,7 +74,9 @@ def apply(world: World, state: State, command: commands.Command, head: Array | N
     """Carry out a command, or raise ImmersiveError. `head` is in tracking space."""
     if isinstance(command, commands.EditCommand):
         edits, editing = edited(world.rocks, state.rock_edits, state.editing, command)
-        return replace(state, rock_edits=edits, editing=editing)
+        # The mouse points into the eye's view.
+        camera = state.camera if editing.tool == "off" or head is not None else None
+        return replace(state, rock_edits=edits, editing=editing, camera=camera)
     rig = state.rig
     match command:
         case commands.SetHelmetLamps(on):
@@ -90,6 +92,14 @@ def apply(world: World, state: State, command: commands.Command, head: Array | N
             return replace(state, shows_pages=shown)
         case commands.ShowSuit(shown):
             return replace(state, shows_suit=shown)
+        case commands.SetCamera(name):
+            if name is not None and head is None:
+                state = apply(world, state, commands.SetTool("off"), head)
+            return replace(state, camera=None if name is None else world.mounts[name].name)
+        case commands.NextCamera():
+            return apply(world, state, commands.SetCamera(world.mounts.after(state.camera)), head)
+        case commands.ShowHistogram(shown):
+            return replace(state, shows_histogram=shown)
         case commands.SetTime(et_s):
             world.lighting_at(et_s, rig.floor_body_m)  # Refuses a date outside the kernels.
             return replace(state, clock=replace(state.clock, et_s=et_s), sun_body=None)

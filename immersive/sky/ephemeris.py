@@ -51,17 +51,17 @@ class Ephemeris:
 
         # cyice is spiceypy's compiled subset: the same library, at half the cost a call.
         self._spice, self._cyice = spiceypy, cyice
-        self._body = body
-        self._pool = KernelPool([*builtin_kernels(), *map(Path, kernels)])
-        with self._pool:
-            self._frame = self._body_frame()
-            span_et_s = self._find_span() if self._frame else None
+        self.body = body
+        self.pool = KernelPool([*builtin_kernels(), *map(Path, kernels)])
+        with self.pool:
+            self.frame = self._body_frame()
+            span_et_s = self._find_span() if self.frame else None
         self.available = span_et_s is not None
         self.span_et_s = span_et_s or (0.0, 0.0)
 
     def at(self, et_s: float, observer_body_m: VectorLike) -> SkyPositions:
         """Return the sky for an observer at rest on the body."""
-        name = self._body.name.title()
+        name = self.body.name.title()
         if not self.available:
             raise ImmersiveError(
                 f"No SPICE kernel gives the orbit and rotation of this body ({name}). "
@@ -75,7 +75,7 @@ class Ephemeris:
                 "Choose a date in that span, or add kernels with --kernel."
             )
         observer_body_km = np.asarray(observer_body_m, np.float64) / 1000.0
-        with self._pool:
+        with self.pool:
             try:
                 return self._positions(et_s, observer_body_km)
             except self._spice.SpiceyError as error:
@@ -85,8 +85,8 @@ class Ephemeris:
                 ) from None
 
     def _positions(self, et_s: float, observer_body_km: Array) -> SkyPositions:
-        frame = self._frame
-        seen_from = (frame, "OBSERVER", "LT+S", observer_body_km, self._body.name, frame)
+        frame = self.frame
+        seen_from = (frame, "OBSERVER", "LT+S", observer_body_km, self.body.name, frame)
         sun_km, _ = self._cyice.spkcpo_s("SUN", et_s, *seen_from)
         earth_km, light_time_s = self._cyice.spkcpo_s("EARTH", et_s, *seen_from)
         body_from_j2000 = self._cyice.pxform_s("J2000", frame, et_s)
@@ -99,16 +99,16 @@ class Ephemeris:
 
     def _body_frame(self) -> str:
         """Return the name of the body-fixed frame, or "" if SPICE knows none."""
-        if self._body.name.upper() == "MOON":
+        if self.body.name.upper() == "MOON":
             return "MOON_ME"  # The frame of lunar maps, whichever one other kernels prefer.
         try:
-            return self._spice.cnmfrm(self._body.name)[1]
+            return self._spice.cnmfrm(self.body.name)[1]
         except self._spice.SpiceyError:
             return ""
 
     def _find_span(self) -> tuple[float, float] | None:
         """Find by trial where all works: the chains of centres and frames can change with time."""
-        pieces = list(pairwise(self._pool.segment_edges_et_s()))
+        pieces = list(pairwise(self.pool.segment_edges_et_s()))
         first = next((piece for piece in pieces if self._works(sum(piece) / 2)), None)
         if first is None:
             return None

@@ -10,7 +10,7 @@ from immersive.geometry.vectors import Array
 from immersive.sky.constants import SOLAR_IRRADIANCE_W_M2
 from immersive.sky.packaged import packaged_file
 
-_SUN_MAGNITUDE = -26.74  # Visual, at 1 AU.
+_SUN_MAGNITUDE = -26.76  # Visual, at 1 AU, as recalled. It agrees with the spectrum of ASTM G173.
 _SUN_COLOR_INDEX = 0.656
 
 

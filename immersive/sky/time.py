@@ -60,7 +60,7 @@ def parse_time(text: str) -> float:
         raise ImmersiveError(f"Cannot read the time {text[:_MAX_CHARACTERS]!r}: {error}") from None
 
 
-def format_time(et_s: float) -> str:
+def format_time(et_s: float, milliseconds: bool = False) -> str:
     """Return UTC as a clock shows it, like 2026-11-24T00:00:00Z."""
     try:
         # Rounding errors must not show a whole second as the one before.
@@ -68,7 +68,8 @@ def format_time(et_s: float) -> str:
         text = (J2000 + timedelta(seconds=math.floor(utc_s))).isoformat()
     except (OverflowError, ValueError):
         return f"ET {et_s:g}"
-    return f"{text[:-2]}60Z" if leaping else f"{text}Z"
+    fraction = f".{int(utc_s % 1 * 1000):03d}" if milliseconds else ""
+    return f"{text[:-2]}60{fraction}Z" if leaping else f"{text}{fraction}Z"
 
 
 def parse_duration(text: str) -> float:

@@ -16,7 +16,7 @@ import system
 ROOT = Path(__file__).resolve().parents[2]
 VENV = ROOT / ".venv"
 _PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-_NEVER_IMPORTED = r"[/\\](tests|astropy|mypy|mypyc|pip)[/\\]"
+_NEVER_IMPORTED = r"[/\\](tests|astropy|mypy|mypyc|pip|scipy)[/\\]"
 _CONSTRAINTS = "constraints.txt"
 
 

@@ -1,4 +1,4 @@
-"""Where the picture of the arm's camera is shown, and what its frame says."""
+"""Where a camera's picture is shown, and what its frame says."""
 
 import math
 
@@ -23,7 +23,7 @@ LIVE, SILENT, STOPPED, DONE = (
 _WINDOW_M, _WINDOW_SHARE, _MARGIN_SHARE = 0.06, 0.42, 0.012
 # In a headset it stands above the line of sight to the work, tilted to face the eyes.
 _ROOM_M, _DIP_RAD = 0.9, math.radians(14.0)
-_ROOM_HEIGHTS_M = {"small": 0.39, "full": 0.9}
+_ROOM_HEIGHTS_M = {"small": 0.39, "sensor": 0.6, "full": 0.9}
 
 
 class ScreenPlacer:
@@ -31,6 +31,7 @@ class ScreenPlacer:
 
     def __init__(self) -> None:
         self._tracking_m: Corners | None = None
+        self._shows_sensor = False
 
     def forget(self) -> None:
         self._tracking_m = None
@@ -39,16 +40,23 @@ class ScreenPlacer:
         self, state: State, mode: ScreenMode, head: Array | None, window: Tangents
     ) -> Screen | None:
         dig = state.dig
+        if self._shows_sensor != (state.camera is not None):
+            self._shows_sensor, self._tracking_m = not self._shows_sensor, None
+        if self._shows_sensor:  # In a window it is the whole picture.
+            return None if head is None else Screen(self._placed(state, head, "sensor"), LIVE)
         if dig is None or dig.camera is None or mode == "off" or (head is None and mode == "full"):
             return None
         if head is None:
             corners_m = _in_window(state.rig, window[1], window[3])
         else:
-            self._tracking_m = self._tracking_m or _in_room(head, _ROOM_HEIGHTS_M[mode])
-            point, (a, b, c) = Room(state.rig).point, self._tracking_m
-            corners_m = point(a), point(b), point(c)
+            corners_m = self._placed(state, head, mode)
         progress = min(dig.reading.delivered_kg / dig.goal_kg, 1.0) if dig.goal_kg else 0.0
         return Screen(corners_m, color_of(dig), progress)
+
+    def _placed(self, state: State, head: Array, size: str) -> Corners:
+        self._tracking_m = self._tracking_m or _in_room(head, _ROOM_HEIGHTS_M[size])
+        point, (a, b, c) = Room(state.rig).point, self._tracking_m
+        return point(a), point(b), point(c)
 
 
 def color_of(dig: Dig) -> Vec3:

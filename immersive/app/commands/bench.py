@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from immersive.app import options
-from immersive.app.commands import dig_options
+from immersive.app.commands import dig_options, sensor_options
 from immersive.app.parsing import parse_size
 
 
@@ -22,6 +22,7 @@ def bench(
     ] = False,
     xr: Annotated[bool, typer.Option("--xr", help="Also time OpenXR's calls, apart.")] = False,
     out: Annotated[str | None, typer.Option(metavar="FILE", help="Save the last frame.")] = None,
+    camera: sensor_options.CameraName = None,
     dig: dig_options.Dig = None,
     tool: dig_options.Tool = None,
     soil: dig_options.Soil = None,
@@ -43,11 +44,11 @@ def bench(
     from immersive.app.cockpit.settings import chosen_dig
     from immersive.scene.viewpoint import Viewpoint
 
-    size_px = parse_size(size)
+    size_px = parse_size(size or "2160x2160")
     with options.simulator_from(given) as simulator:
         spec = chosen_dig(simulator._scene.dig, dig_options.dig_from(given) or False)
         course = Course(
-            frames, speed, rate, size_px, stereo, quality or "high", xr, out, loaded, spec
+            frames, speed, rate, size_px, stereo, quality or "high", xr, out, loaded, spec, camera
         )
         world = simulator._world(detail_by_default=True)
         result = run_benchmark(world, Viewpoint(**options.viewpoint_from(given)), course)

@@ -1,4 +1,4 @@
-"""`immersive render`: one finished picture, or its layers."""
+"""`immersive render`: a finished picture, its layers, or a sensor's frames."""
 
 from pathlib import Path
 from typing import Annotated
@@ -7,6 +7,8 @@ import numpy as np
 import typer
 
 from immersive.app import options
+from immersive.app.commands import sensor_options
+from immersive.app.commands.sensor_frames import ALSO_NEEDED, CHOSEN_BY, render_frames
 from immersive.app.commands.window_files import check_pictures, write_windows
 from immersive.app.folders import check_folder
 from immersive.app.parsing import parse_size
@@ -17,7 +19,10 @@ from immersive.render.frame import check_output
 def render(
     out: Annotated[
         list[Path],
-        typer.Option(metavar="FILE", help="A picture (.png, .jpg) or layers (.npz). May repeat."),
+        typer.Option(
+            metavar="FILE",
+            help="A picture (.png, .jpg), layers (.npz) or, from a sensor, more. May repeat.",
+        ),
     ],
     sources: options.Sources = None,
     stereo: Annotated[bool, typer.Option("--stereo", help="Side by side, left first.")] = False,
@@ -40,8 +45,8 @@ def render(
     suit: options.Suit = False,
     play: options.Play = 0.0,
     show_pages: options.ShowPages = False,
-    fov: options.Fov = 75.0,
-    size: options.Size = "1280x720",
+    fov: options.Fov = None,
+    size: options.Size = None,
     quality: options.Quality = None,
     surface: options.Surface = None,
     detail: options.Detail = None,
@@ -55,10 +60,30 @@ def render(
     nodata: options.Nodata = None,
     preset: options.Preset = None,
     scale: options.Scale = 1.0,
+    camera: sensor_options.CameraName = None,
+    lidar: sensor_options.LidarName = None,
+    changes: sensor_options.Changes = None,
+    mount: sensor_options.Mount = None,
+    instrument: sensor_options.Instrument = None,
+    roll: sensor_options.Roll = None,
+    bits: sensor_options.Bits = None,
+    conventions: sensor_options.Conventions = None,
+    trajectory: sensor_options.TrajectoryFile = None,
+    until: sensor_options.Until = None,
+    step: sensor_options.Step = None,
+    fps: sensor_options.Fps = 10.0,
+    scheduler: sensor_options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
-    """Render a picture, with no display."""
+    """Render a picture with no display, or what a camera or a LiDAR sends along a path."""
     given = dict(locals())
+    if any(given[name] is not None for name in CHOSEN_BY):
+        render_frames(given)
+        return
+    for name in ALSO_NEEDED:
+        if given[name] is not None and given[name] != []:
+            shown = {"changes": "set", "conventions": "convention"}.get(name, name)
+            raise ImmersiveError(f"--{shown} needs --camera or --lidar.")
     for path in out:
         check_folder(check_output(path).parent, "Give another --out.")
     if display is not None:
@@ -74,8 +99,8 @@ def render(
         return
     with options.simulator_from(given) as simulator:
         frame = simulator.render(
-            fov=fov,
-            size=parse_size(size),
+            fov=75.0 if fov is None else fov,
+            size=parse_size(size or "1280x720"),
             stereo=stereo,
             quality=quality,
             **options.viewpoint_from(given),

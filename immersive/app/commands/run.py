@@ -7,7 +7,7 @@ import typer
 
 from immersive.app import options
 from immersive.app.cockpit.result import result_of
-from immersive.app.commands import dig_options
+from immersive.app.commands import dig_options, sensor_options
 from immersive.app.parsing import parse_size
 
 
@@ -50,6 +50,8 @@ def run(
     units: options.Units = None,
     values: options.Values = None,
     nodata: options.Nodata = None,
+    camera: sensor_options.CameraName = None,
+    changes: sensor_options.Changes = None,
     dig: dig_options.Dig = None,
     demo: dig_options.Demo = False,
     tool: dig_options.Tool = None,
@@ -84,14 +86,17 @@ def run(
     """Stand on the surface, in a headset, a window or a wall. This is the default command."""
     given = dict(locals())
     with options.simulator_from(given) as simulator:
+        if changes:
+            camera = simulator.add_camera(camera or "helmet", set=changes)
         report = simulator.run(
+            camera=camera,
             display=display,
             frames=frames,
             rate=rate,
             seated=seated,
             out=out,
-            fov=fov,
-            size=parse_size(size),
+            fov=75.0 if fov is None else fov,
+            size=parse_size(size or "1280x720"),
             quality=quality,
             dig=dig_options.dig_from(given),
             demo=demo,

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from slimgui import imgui
 
 from immersive.app.panels import sections
+from immersive.app.panels.camera_section import camera_section
 from immersive.app.panels.dig_section import arm_section, dig_button, dig_section
 from immersive.app.panels.form import HINT_COLOR, NOTICE_COLOR, Form, Parse, labelled
 from immersive.app.panels.help_sheet import draw_help
@@ -104,6 +105,8 @@ class WindowPanel:
         sections.time_section(form)
         imgui.separator_text("Light")
         sections.light_section(form)
+        imgui.separator_text("Camera")
+        camera_section(form)
         imgui.separator_text("Rocks")
         self._rock_section(form)
         imgui.separator_text("Soil")

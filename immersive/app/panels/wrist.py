@@ -8,6 +8,7 @@ from slimgui import imgui
 
 from displays.texture_panel import TexturePanel
 from immersive.app.panels import sections
+from immersive.app.panels.camera_section import camera_section
 from immersive.app.panels.dig_section import arm_section, dig_section
 from immersive.app.panels.form import HINT_COLOR, NOTICE_COLOR, Form, Parse, labelled
 from immersive.app.panels.rock_section import RockSection
@@ -31,6 +32,11 @@ _KEYS = (
 _MAX_CHARACTERS = 40
 
 
+def _light_and_camera(form: Form) -> None:
+    sections.light_section(form)
+    camera_section(form)
+
+
 class WristPanel:
     """The GL context must be current."""
 
@@ -39,7 +45,7 @@ class WristPanel:
         self._tabs: dict[str, Callable[[Form], None]] = {
             "Place": sections.place_section,
             "Time": sections.time_section,
-            "Light": sections.light_section,
+            "Light": _light_and_camera,
             "Rocks": RockSection(),
             "Dig": lambda form: dig_section(form, "The grip steers. A stick's click stops."),
             "Arm": arm_section,

@@ -1,7 +1,6 @@
 """Where each of a wall's views looks from, and what it shows of the crew member."""
 
 import math
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,6 +10,7 @@ from displays.wall.layout import OtherView
 from immersive.geometry.body import body_from_local, lat_lon_deg
 from immersive.geometry.triples import Pose, crossed, dot, mixed, moved, normalised, scaled
 from immersive.geometry.vectors import Array, vec3
+from immersive.scene.mounts import model_index
 from immersive.scene.stage import own_suit
 from immersive.scene.state import State
 from immersive.simulation.hands import GLOVES
@@ -25,9 +25,7 @@ _CHASE_RISE, _CHASE_AIM_M, _CLEARANCE_M = 0.25, 1.3, 1.0
 
 def followed(world: "World", view: OtherView) -> int | None:
     """Return the index of the model that a view follows, by its name or its file's."""
-    wanted = (view.follows or "").casefold()
-    paths = [Path(model.name.casefold()) for model in world.scene.models]
-    return next((i for i, path in enumerate(paths) if wanted in (path.name, path.stem)), None)
+    return model_index(world.scene, view.follows or "")
 
 
 def pose_of(view: OtherView | None, world: "World", state: State, head: Pose) -> Pose:
@@ -59,12 +57,12 @@ def pose_of(view: OtherView | None, world: "World", state: State, head: Pose) ->
 
 
 def from_outside(view: OtherView | None) -> bool:
-    return view is not None and view.kind != "crew"
+    return view is not None and view.kind not in ("crew", "camera")
 
 
 def seen_in(view: OtherView | None, state: State, head: Pose) -> State:
-    """Only the crew member's own view has gloves, and only those from outside have the suit."""
-    if view is not None and view.kind == "crew":
+    """Only the crew member's view and cameras show gloves, and only those from outside have the suit."""
+    if view is not None and not from_outside(view):
         return state
     props = tuple(prop for prop in state.props if prop.model not in GLOVES)
     if from_outside(view):

@@ -11,7 +11,8 @@ from displays.wall.layout import Layout
 from immersive.app.wall.cameras import followed, from_outside, pose_of
 from immersive.app.wall.messages import Moment, Sight
 from immersive.app.wall.presets import preset_named, presets_of, views_of
-from immersive.geometry.triples import Pose
+from immersive.errors import ImmersiveError
+from immersive.geometry.triples import Pose, pose_of_camera
 from immersive.scene.exposure import Light
 from immersive.scene.state import Editing, State
 from immersive.terrain.rock_edits import NO_EDITS
@@ -31,14 +32,21 @@ class Director:
         self.presets = {name: sorted(set(shown)) for name, shown in presets_of(layout).items()}
         self._ev100: dict[str, float] = {}
         self._adapting: set[str] = set()
+        self._cameras: dict[str, str] = {}
         self.awaits_light = False
 
     def enter(self, world: "World") -> None:
         self._adapting.clear()
+        self._cameras.clear()
         for name, view in self._views.items():
             if view is not None and view.follows and followed(world, view) is None:
                 text = "The view %r follows the crew member, as the scene has no model named %r."
                 _log.warning(text, name, view.follows)
+            if view is not None and view.camera is not None:
+                try:
+                    self._cameras[name] = world.mounts[view.camera].name
+                except ImmersiveError as error:
+                    _log.warning("The view %r shows the operator's camera. %s", name, error)
 
     def moment(
         self,
@@ -52,6 +60,14 @@ class Director:
         sights = {}
         for name in self.presets[self.preset]:
             view, exposure = self._views[name], state.exposure
+            if view is not None and view.kind == "camera":
+                mount = world.mounts[
+                    self._cameras.get(name) or state.camera or world.mounts.names[0]
+                ]
+                pose = pose_of_camera(mount.body_from_camera(state, head_body))
+                sights[name] = Sight(pose, exposure, mount.name)
+                self._adapting.add(name)  # It meters itself.
+                continue
             if from_outside(view):
                 exposure = replace(exposure, visor="clear")
             if exposure.automatic:

@@ -51,10 +51,14 @@ class Setup(Release, frozen=True):
 
 
 class Sight(msgspec.Struct, frozen=True):
-    """One view's camera. Its exposure belongs to all its screens together."""
+    """One view's camera. Its exposure belongs to all its screens together.
+
+    With a `camera`, the view shows what that one of the world's cameras sends.
+    """
 
     pose_body: Pose
     exposure: Exposure
+    camera: str | None = None
 
 
 class Moment(msgspec.Struct, frozen=True):

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from displays.frame import Eye, Picture
 from displays.wall.layout import BUILT_IN_VIEWS, Head, Layout
 from displays.wall.shots import Painting, Shot
+from immersive.app.viewfinder import Viewfinder
 from immersive.app.wall.cameras import body_from_view, seen_in
 from immersive.app.wall.messages import Moment
 from immersive.app.wall.presets import presets_of, views_of
@@ -37,6 +38,7 @@ class _Take:
     renderer: Renderer
     state: State
     body_from_view: Array
+    camera: str | None
 
     def views(self, eyes: Sequence[Eye]) -> list[View]:
         pose = self.body_from_view
@@ -57,6 +59,7 @@ class ScenePainter:
         self._owned = ExitStack()
         self._spare: list[Renderer] = []
         self._renderers: dict[str, Renderer] = {}
+        self._finders: dict[Renderer, Viewfinder] = {}
         self._spans: dict[str, Span] = {}
         self._takes: dict[str, _Take] = {}
         self._preset, self._heads = "", tuple[Head, ...]()
@@ -73,12 +76,11 @@ class ScenePainter:
             state = replace(moment.state, exposure=sight.exposure, rock_edits=edits)
             state = seen_in(self._views[name], state, moment.head_body)
             pose = body_from_view(sight.pose_body)
-            self._takes[name] = _Take(span, self._renderers[name], state, pose)
+            self._takes[name] = _Take(span, self._renderers[name], state, pose, sight.camera)
 
     def settle(self) -> None:
         """Wait for all that the cued frame needs."""
-        for take in self._takes.values():
-            take.renderer.settle(take.state, take.views([take.span.whole(self._heads)]))
+        self._follow(wait=True)
 
     def stand_by(self) -> None:
         """Make ready the renderers that other presets need, so that no change holds the wall up."""
@@ -94,12 +96,13 @@ class ScenePainter:
                 renderer.draw(state, views, (16, 9))
 
     def stream(self) -> None:
-        for take in self._takes.values():
-            take.renderer.stream(take.state, take.views([take.span.whole(self._heads)]))
+        self._follow(wait=False)
 
     def paint(self, shot: Shot) -> Painting:
         """Draw live, after `stream`."""
         take, framing, views = self._framed(shot)
+        if take.camera is not None:
+            return self._sensor_painting(take, framing, len(views))
         size_px, part = framing.shot.size_px, self._part(shot)
         return _painting(
             take.renderer.draw_inset(take.state, views, size_px, framing.inset, part), framing
@@ -116,6 +119,8 @@ class ScenePainter:
 
     def meter_still(self, shot: Shot) -> dict[str, Light]:
         take, framing, views = self._framed(shot)
+        if take.camera is not None:
+            return {}
         target = take.renderer.target(framing.shot.size_px, len(views), precise=True)
         light = meter_still(take.renderer, take.state, views, target, framing.inset)
         return {self._presets[self._preset][shot.screen]: Light().plus(light, framing.weight_sr)}
@@ -124,9 +129,30 @@ class ScenePainter:
         """Draw a finished picture, after `settle`."""
         self.meter_still(shot)
         take, framing, views = self._framed(shot)
+        if take.camera is not None:
+            return self._sensor_painting(take, framing, len(views))
         target = take.renderer.target(framing.shot.size_px, len(views), precise=True)
         develop_still(take.renderer, take.state, views, target, framing.inset)
         return _painting(target, framing)
+
+    def _follow(self, wait: bool) -> None:
+        for take in self._takes.values():
+            if take.camera is None:
+                follow = take.renderer.settle if wait else take.renderer.stream
+                follow(take.state, take.views([take.span.whole(self._heads)]))
+                continue
+            if take.renderer not in self._finders:
+                self._finders[take.renderer] = Viewfinder(take.renderer)
+            pose = take.body_from_view @ EYE_FROM_CAMERA
+            self._finders[take.renderer].expose(take.camera, take.state, pose, wait)
+
+    def _sensor_painting(self, take: _Take, framing: Framing, layers: int) -> Painting:
+        """Screens in one plane share one picture between them."""
+        size, inset = (*framing.shot.size_px, layers), framing.inset
+        finder = self._finders[take.renderer]
+        return Painting(
+            finder.picture(size, take.state.shows_histogram, inset.whole_px), inset.own_px[:2]
+        )
 
     def _framed(self, shot: Shot) -> tuple[_Take, Framing, list[View]]:
         take = self._takes[self._presets[self._preset][shot.screen]]

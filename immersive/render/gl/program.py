@@ -27,13 +27,18 @@ Macros = Mapping[str, int | float | str]
 
 
 class Program:
-    """A compute shader, from a file named NAME.comp.glsl. Each #include is expanded once."""
+    """A compute shader, from a file named NAME.comp.glsl. Each #include is expanded once.
 
-    def __init__(self, owner: Resources, file: str, *, macros: Macros | None = None) -> None:
+    Files are looked for in `folder`, and then among the renderer's.
+    """
+
+    def __init__(
+        self, owner: Resources, file: str, *, macros: Macros | None = None, folder: Path = _FOLDER
+    ) -> None:
         self.name = GL.glCreateProgram()
         owner.callback(GL.glDeleteProgram, self.name)
         seen: list[str] = []
-        text = _text(file, seen)
+        text = _text(file, seen, folder)
         # Only what a shader uses is defined, so that drivers can reuse it for other scenes.
         words = set(_WORD.findall(text))
         known = {**slot_macros(), **(macros or {})}
@@ -73,15 +78,16 @@ class Program:
         self.dispatch(-(-size[0] // 8), -(-size[1] // 8), size[2])
 
 
-def _text(file: str, seen: list[str]) -> str:
+def _text(file: str, seen: list[str], folder: Path) -> str:
     if file in seen:
         return ""
     seen.append(file)
     index = len(seen) - 1
     lines = [f"#line 1 {index}"]
-    for number, line in enumerate((_FOLDER / file).read_text("utf-8").splitlines(), start=1):
+    path = folder / file if (folder / file).is_file() else _FOLDER / file
+    for number, line in enumerate(path.read_text("utf-8").splitlines(), start=1):
         if included := _INCLUDE.fullmatch(line):
-            lines += [_text(included[1], seen), f"#line {number + 1} {index}"]
+            lines += [_text(included[1], seen, folder), f"#line {number + 1} {index}"]
         else:
             # Some drivers refuse anything but ASCII, even in a comment.
             lines.append(line.partition("//")[0])

@@ -10,9 +10,12 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 from OpenGL import GL
+from OpenGL.raw.GL.VERSION.GL_4_5 import glGetNamedBufferSubData as _read_buffer
 from OpenGL.raw.GL.VERSION.GL_4_5 import glNamedBufferSubData as _write_buffer
 
 from immersive.render.gl.slots import BlockSlot, ImageSlot, StorageSlot, TextureSlot
+
+_KINDS = {"uint8": GL.GL_UNSIGNED_BYTE, "uint16": GL.GL_UNSIGNED_SHORT, "float32": GL.GL_FLOAT}
 
 
 class Resources(ExitStack):
@@ -107,8 +110,9 @@ class Texture:
         """Return (layers, height, width, channels), top row first. This waits for the GPU."""
         width, height, layers = self.size
         pixels = np.empty((layers, height, width, channels), dtype)
-        kind = GL.GL_UNSIGNED_BYTE if pixels.dtype == np.uint8 else GL.GL_FLOAT
+        kind = _KINDS[pixels.dtype.name]
         GL.glMemoryBarrier(GL.GL_TEXTURE_UPDATE_BARRIER_BIT)
+        GL.glPixelStorei(GL.GL_PACK_ALIGNMENT, 1)
         GL.glGetTextureImage(self.name, 0, layout, kind, pixels.nbytes, pointer(pixels))
         return pixels[:, ::-1]
 
@@ -128,6 +132,17 @@ class Buffer:
 
     def write(self, array: NDArray[Any], offset_bytes: int = 0) -> None:
         _write_buffer(self.name, offset_bytes, array.nbytes, pointer(array))
+
+    def read(self, shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+        """Return the buffer's start. This waits for the GPU."""
+        array = np.empty(shape, dtype)
+        _read_buffer(self.name, 0, array.nbytes, pointer(array))
+        return array
+
+    def clear(self) -> None:
+        GL.glClearNamedBufferData(
+            self.name, GL.GL_R32UI, GL.GL_RED_INTEGER, GL.GL_UNSIGNED_INT, None
+        )
 
     def bind_storage(self, index: int) -> None:
         GL.glBindBufferBase(GL.GL_SHADER_STORAGE_BUFFER, index, self.name)
@@ -152,6 +167,11 @@ class Readback:
 
     def bind_storage(self, index: int) -> None:
         GL.glBindBufferBase(GL.GL_SHADER_STORAGE_BUFFER, index, self._name)
+
+    def copy(self, buffer: Buffer) -> None:
+        """Fill it from the start of a buffer, bit for bit."""
+        GL.glCopyNamedBufferSubData(buffer.name, self._name, 0, 0, self._values.nbytes)
+        self.written()
 
     def written(self) -> None:
         """Say that the commands which fill the buffer have been issued."""

@@ -27,6 +27,10 @@ class TextureSlot(IntEnum):
     SCREEN = auto()
     EARTH = auto()
     BLOOM = auto()
+    # These three are for each pass's own use.
+    INPUT_0 = auto()
+    INPUT_1 = auto()
+    INPUT_2 = auto()
 
 
 class ImageSlot(IntEnum):
@@ -49,6 +53,8 @@ class BlockSlot(IntEnum):
     VISION = auto()
     FINISH = auto()
     LOOSE = auto()
+    OPTICS = auto()
+    DETECTOR = auto()
 
 
 class StorageSlot(IntEnum):

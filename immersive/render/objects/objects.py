@@ -63,7 +63,12 @@ class Objects:
             self.meshes.upload()
             self.instances.send(self._clipmap.render_from_body, self._clipmap.origin_body_m)
 
-    def draw(self, target: Target, timer: PassTimer) -> None:
+    def start_afresh(self) -> None:
+        self.rocks.start_afresh()
+        self.props.start_afresh()
+        self.pages.start_afresh()
+
+    def draw(self, target: Target, timer: PassTimer, shadows: bool = True) -> None:
         """Find what the views see of them, and which shadows those pixels need."""
         if self.any:
             raster = self._raster_for(target)
@@ -71,6 +76,7 @@ class Objects:
                 self._sift_pebbles()
             raster.draw(target, self.instances.total)
             timer.mark("objects")
+        if self.any and shadows:
             width, height, layers = target.size
             self._request.run(target, (-(-width // 2), -(-height // 2), layers))
             timer.mark("page requests")

@@ -92,6 +92,9 @@ class Pages:
         self._epoch = self._epoch % (1 << 30) + 1
         self._block["keys"][maps, 2] = self._epoch
 
+    def start_afresh(self) -> None:
+        self._anchor_m = 1 << 40
+
     def place(self, sun_body: Array, lamps: Sequence[Lamp], casters: bool, shown: bool) -> None:
         """Centre the cascades on the render frame's origin."""
         block, clipmap = self._block, self._clipmap

@@ -49,6 +49,10 @@ class PropRows:
             self._templates[name] = model, nodes, rows
         return self._templates[name]
 
+    def start_afresh(self) -> None:
+        """Forget the anchor and the rows' order, which follow from the route."""
+        self._anchor_m, self._rows, self._moving = np.full(3, np.inf), {}, True
+
     def update(self, props: tuple[Prop, ...], origin_body_m: Array) -> None:
         if not props and not self._props and not self._moving:
             return

@@ -55,7 +55,8 @@ class RockStream:
         self._radius_m = rocks.surface.body.radius_m
         self._pool = worker_pool("rocks", most=3)
         owner.callback(self._pool.shutdown, cancel_futures=True)
-        self._edits, self._placed_at = NO_EDITS, (0, 0, 0)
+        self._edits, self._in_order = NO_EDITS, False
+        self._placed_at: tuple[int, int, int] | None = (0, 0, 0)
         self._octaves: list[_Octave] = []
         self._bare = rocks.surface.detail is None
         if self._bare:
@@ -85,6 +86,14 @@ class RockStream:
         """Wait until some group is ready."""
         jobs = [octave.job for octave in self._octaves if octave.job is not None]
         wait(jobs, return_when=FIRST_COMPLETED)
+
+    def start_afresh(self) -> None:
+        """From now on, give each group an order and an anchor that the route has no part in."""
+        self._placed_at = None
+        if not self._in_order:
+            self._in_order = True
+            for octave in self._octaves:
+                octave.place = None if octave.place is None else (1 << 60, 0, 0)
 
     def update(self, focus: Focus, edits: RockEdits) -> bool:
         """Take in one finished group, and start what is missing. Say if `edits` are new."""
@@ -140,6 +149,8 @@ class RockStream:
             if cell not in cells:
                 wait_for_turn()
                 cells[cell] = self._field.cell(cell)
+        if self._in_order:
+            cells, kept = {cell: cells[cell] for cell in wanted}, 0
         wait_for_turn()
         return self._group(octave, cells, edits, kept), cells
 

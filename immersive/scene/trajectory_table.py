@@ -1,0 +1,204 @@
+"""Trajectories in CSV: a time, a position and an attitude in each row."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from immersive.errors import ImmersiveError
+from immersive.files import read_text
+from immersive.geometry.body import body_from_local
+from immersive.geometry.local_frame import LocalFrame
+from immersive.geometry.rotations import local_from_camera, pose_of
+from immersive.geometry.vectors import Array
+from immersive.scene.catalogue_fields import METRES, name_and_unit
+from immersive.scene.catalogue_numbers import NumberError, angle_deg, decimal_mark, number, tidy
+from immersive.scene.conventions import Conventions
+from immersive.scene.flight_file import MAX_BYTES
+from immersive.scene.trajectory import check_count
+from immersive.sky.time import parse_time
+from immersive.terrain.surface import Surface
+
+_TITLE_LINES = 100
+_SPELLINGS = {
+    "time": "time utc timeutc utctime date datetime timestamp epoch t ts times timesec seconds",
+    "lat": "lat latitude",
+    "lon": "lon long longitude",
+    "height": "height agl heightagl",
+    "altitude": "altitude alt",
+    "x": "x east",
+    "y": "y north",
+    "z": "z up",
+    **{f"{axis}_body": f"{axis}body body{axis}" for axis in "xyz"},
+    "azimuth": "azimuth az heading",
+    "elevation": "elevation el",
+    **{name: name for name in ("yaw", "pitch", "roll", "qx", "qy", "qz", "q1", "q2", "q3", "q0")},
+    "qw": "qw",
+}
+_ROLES = {word: role for role, words in _SPELLINGS.items() for word in words.split()}
+_POSITIONS = (
+    ("x", "y", "z"),
+    ("x_body", "y_body", "z_body"),
+    ("lat", "lon", "height"),
+    ("lat", "lon", "altitude"),
+)
+_ATTITUDES = (
+    ("qw", "qx", "qy", "qz"),
+    ("q0", "q1", "q2", "q3"),
+    ("azimuth", "elevation"),
+    ("azimuth", "pitch"),
+    ("yaw", "pitch"),
+)
+_ANGLES = {"lat": "ns", "lon": "ew"} | dict.fromkeys(
+    ("azimuth", "elevation", "yaw", "pitch", "roll"), ""
+)
+
+
+class _Table:
+    def __init__(self, path: Path) -> None:
+        self.path, text = path, read_text(path, MAX_BYTES).replace("\ufeff", "")
+        skipped, delimiter, headers = self._header(text)
+        self.columns: dict[str, int] = {}
+        for index, header in enumerate(headers):
+            role = _role(header)
+            if role is not None and self.columns.setdefault(role, index) != index:
+                first = headers[self.columns[role]]
+                raise ImmersiveError(f"{path} has both {first!r} and {header!r}. Keep one.")
+        self._headers, self.lines, self._rows = headers, list[int](), list[list[str]]()
+        for line, cells in _rows(text, skipped + 1, delimiter):
+            if not any(map(tidy, cells)) or cells[0].lstrip().startswith("#") or cells == headers:
+                continue
+            if any(map(tidy, cells[len(headers) :])):
+                raise ImmersiveError(
+                    f"{path} has {len(cells)} values on line {line}, under {len(headers)} names."
+                )
+            self.lines.append(line)
+            self._rows.append(cells + [""] * (len(headers) - len(cells)))
+            check_count(len(self._rows), path)
+        check_count(len(self._rows), path)
+        numeric = [index for role, index in self.columns.items() if role != "time"]
+        self._mark = decimal_mark((row[i] for row in self._rows[:1000] for i in numeric), ())
+        if self._mark is None and delimiter != ";":
+            self._mark = "."
+
+    def has(self, choices: tuple[tuple[str, ...], ...]) -> tuple[str, ...] | None:
+        return next((roles for roles in choices if self.columns.keys() >= set(roles)), None)
+
+    def cells(self, role: str) -> list[str]:
+        return [row[self.columns[role]] for row in self._rows]
+
+    def numbers(self, role: str) -> Array:
+        """Return a column in metres, degrees or plain numbers."""
+        header = self._headers[self.columns[role]]
+        unit, values = name_and_unit(header)[1], []
+        is_length = (role[0] in "xyz" and role != "yaw") or role in ("height", "altitude")
+        for line, cell in zip(self.lines, self.cells(role), strict=True):
+            try:
+                if role in _ANGLES:
+                    value = angle_deg(cell, _ANGLES[role])[0]
+                    value = math.degrees(value) if unit == "rad" else value
+                else:
+                    metres = METRES.get(unit or "m", 1.0) if is_length else None
+                    value = number(cell, self._mark, metres)
+                if not abs(value) <= (90.0 if role == "lat" else 1e12):
+                    raise NumberError("is out of range" if tidy(cell) else "is empty")
+            except NumberError as error:
+                cause = str(error).partition(" Say which")[0].rstrip(".")
+                raise self.refusal(line, f"{header} {cell[:40]!r} {cause}.") from None
+            values.append(value)
+        return np.array(values)
+
+    def refusal(self, line: int, cause: str) -> ImmersiveError:
+        return ImmersiveError(f"{self.path}, line {line}: {cause}")
+
+    def _header(self, text: str) -> tuple[int, str, list[str]]:
+        for skipped, line in enumerate(islice(io.StringIO(text), _TITLE_LINES)):
+            for delimiter in ",;\t| ":
+                cells = next(_rows(line.lstrip("#% "), 0, delimiter), (0, []))[1]
+                if any(set(map(_role, cells)) >= set(roles) for roles in _POSITIONS):
+                    return skipped, delimiter, cells
+        forms = "; or ".join(", ".join(roles) for roles in _POSITIONS)
+        raise ImmersiveError(f"{self.path} has no header that names a position. Use {forms}.")
+
+
+def read_table(
+    path: Path, surface: Surface, frame: LocalFrame, conventions: Conventions, start_et_s: float
+) -> tuple[Array | None, Array]:
+    """Return the rows' times, if they have any, and their poses."""
+    try:
+        table = _Table(path)
+    except csv.Error as error:
+        raise ImmersiveError(f"{path} is not CSV ({error}). Look for an open quote.") from None
+    position, attitude = table.has(_POSITIONS), table.has(_ATTITUDES)
+    assert position is not None
+    if attitude is None:
+        forms = "; or ".join(", ".join(roles) for roles in _ATTITUDES)
+        raise ImmersiveError(f"{path} has no attitude. Add the columns {forms}.")
+    origins_m, frames = _positions(table, position, surface, frame)
+    values = np.stack([table.numbers(role) for role in attitude], axis=1)
+    rolls_deg = table.numbers("roll") if "roll" in table.columns else np.zeros(len(values))
+    poses = []
+    for n, row in enumerate(values.tolist()):
+        if len(row) == 4:
+            if math.hypot(*row) < 1e-6:
+                raise table.refusal(table.lines[n], "a quaternion of zero is no attitude.")
+            outer = np.eye(3) if position[0] == "x_body" else frames[n]
+            axes = outer @ conventions.axes_from_quaternion(row)
+        elif attitude[0] == "yaw":
+            axes = frames[n] @ conventions.axes_from_angles(row[0], row[1], rolls_deg[n])
+        else:
+            axes = frames[n] @ local_from_camera(row[0], row[1], rolls_deg[n])
+        poses.append(pose_of(axes, origins_m[n]))
+    return _times_s(table, start_et_s) if "time" in table.columns else None, np.array(poses)
+
+
+def _positions(
+    table: _Table, roles: tuple[str, ...], surface: Surface, frame: LocalFrame
+) -> tuple[Array, Array]:
+    """Return body-fixed points, and at each the east-north-up axes that its angles refer to."""
+    a, b, c = values = np.array([table.numbers(role) for role in roles])
+    if roles[0] == "x":
+        return frame.to_body(values.T), np.broadcast_to(frame.body_from_local, (len(a), 3, 3))
+    if roles[0] == "x_body":
+        a, b = np.degrees((np.arctan2(c, np.hypot(a, b)), np.arctan2(b, a)))
+    frames = np.array([body_from_local(*place) for place in zip(a, b, strict=True)])
+    if roles[0] == "x_body":
+        return values.T, frames
+    ups = np.ascontiguousarray(frames[:, :, 2])
+    ground_m = surface.heights_m(ups) if roles[2] == "height" else 0.0
+    return ups * (surface.body.radius_m + ground_m + c)[:, None], frames
+
+
+def _times_s(table: _Table, start_et_s: float) -> Array:
+    """A column of plain numbers is seconds from the start."""
+    cells = table.cells("time")
+    if all(re.fullmatch(r"[-+]?(\d{0,7}([.,]\d*)?|[\d.,]+[eE][-+]?\d+)", tidy(c)) for c in cells):
+        times_s = start_et_s + table.numbers("time")
+    else:
+        times_s = np.empty(len(cells))
+        for n, cell in enumerate(cells):
+            try:
+                times_s[n] = parse_time(tidy(cell))
+            except ImmersiveError as error:
+                raise table.refusal(table.lines[n], str(error)) from None
+    if len(back := np.flatnonzero(np.diff(times_s) < 0)):
+        raise table.refusal(table.lines[back[0] + 1], "time runs backward. Sort the rows by time.")
+    return times_s
+
+
+def _role(header: str) -> str | None:
+    return _ROLES.get(name_and_unit(header)[0])
+
+
+def _rows(text: str, skipped: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    lines: Iterator[str] = islice(io.StringIO(text), skipped, None)
+    if delimiter == " ":
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    for cells in reader:
+        yield skipped + reader.line_num, cells

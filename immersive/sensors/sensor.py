@@ -1,0 +1,130 @@
+"""A camera at work: the renderer, the optics and the detector in a row."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+
+from immersive.geometry.lens import Lens
+from immersive.geometry.vectors import Array
+from immersive.geometry.view import View
+from immersive.render.gl.resources import Resources, Texture
+from immersive.render.renderer import Renderer
+from immersive.render.target import Target
+from immersive.scene.camera_spec import CameraSpec
+from immersive.scene.posing import altitude_m
+from immersive.scene.state import State
+from immersive.sensors.capture import Capture
+from immersive.sensors.detector import Detector
+from immersive.sensors.metering import ExposureMeter
+from immersive.sensors.optics import Optics, line_delays_s
+from immersive.sensors.passes import Passes
+from immersive.sensors.picture import PictureMaker
+from immersive.sensors.pinhole import Pinhole, pinhole_for
+from immersive.sensors.ranging import RangeFinder
+from immersive.sensors.reading import Setting
+from immersive.sensors.take import Take
+
+# Nothing is taken to be nearer than this, when room is made for the camera's own movement.
+_NEAREST_M = 1.0
+
+
+class Sensor:
+    """It lives as long as its renderer, whose GL context must be current."""
+
+    def __init__(self, renderer: Renderer) -> None:
+        self.renderer, owner = renderer, renderer.owner.enter_context(Resources())
+        passes = Passes(owner)
+        self.optics, self.detector = Optics(owner, passes), Detector(owner, passes)
+        self.meter, self.picture = ExposureMeter(owner, passes), PictureMaker(owner, passes)
+        self.finder = RangeFinder(owner, renderer)
+        self._still: tuple[CameraSpec, Pinhole] | None = None
+
+    def capture(self, spec: CameraSpec, state: State, take: Take, layers: bool = False) -> Capture:
+        exposure_s = self.expose(spec, state, take)
+        dn, truth = self.detector.read(), self._layers(spec, state, take) if layers else {}
+        return Capture(take, Setting.of(self.renderer.world, state), spec, dn, exposure_s, truth)
+
+    def expose(self, spec: CameraSpec, state: State, take: Take) -> float:
+        """Wait for the ground and its light, and fill the detector. Return the exposure's time."""
+        exposure_s = take.exposure_s
+        if exposure_s is None and not spec.exposure.auto:
+            exposure_s = spec.exposure.time_s
+        pinhole = self.pinhole(spec, take, exposure_s or 0.0)
+        rates = self._settled_rates(spec, state, take, pinhole, exposure_s or 0.0)
+        if exposure_s is None:
+            exposure_s = self.meter.choose_s(spec, rates)
+            if take.moves and spec.on("motion_blur"):
+                wider = self.pinhole(spec, take, exposure_s)
+                # Blur of under a sample at the very edge is not worth a second picture.
+                if pinhole.frustum.left - wider.frustum.left > 1 / spec.intrinsics.fx:
+                    rates = self._settled_rates(spec, state, take, wider, exposure_s)
+                else:
+                    rates = self._through_lens(spec, take, pinhole, exposure_s)
+        self.detector.expose(spec, rates, exposure_s, take.frame)
+        self.renderer.timer.mark("detector")
+        return exposure_s
+
+    def pinhole(self, spec: CameraSpec, take: Take, exposure_s: float) -> Pinhole:
+        """Return the picture that holds all that the lens sees, from first line to last."""
+        if self._still is None or self._still[0] is not spec:
+            self._still = spec, pinhole_for(spec, self.renderer.driver.max_size_px)
+        lasts_s = exposure_s * spec.on("motion_blur")
+        lasts_s += spec.shutter.rolling_s * spec.on("rolling_shutter")
+        if not take.moves or not lasts_s:
+            return self._still[1]
+        height_m = altitude_m(self.renderer.world, take.body_from_camera[:3, 3])
+        rate_rad_s = math.hypot(*take.angular_velocity_rad_s)
+        rate_rad_s += math.hypot(*take.velocity_m_s) / max(height_m, _NEAREST_M)
+        return self._still[1].widened(rate_rad_s * lasts_s / 2)
+
+    def rates(
+        self, spec: CameraSpec, state: State, take: Take, pinhole: Pinhole, exposure_s: float
+    ) -> Texture:
+        """Draw with whatever ground and light the renderer holds."""
+        renderer = self.renderer
+        self._target = target = renderer.target(pinhole.size_px, 1, precise=True)
+        renderer.shading.set_lighting(renderer.world.lighting(state), gain=1.0)
+        renderer.draw_ground([View(take.body_from_camera, pinhole.tangents)], target)
+        renderer.draw_radiance(state, target)
+        if any(take.velocity_m_s):
+            renderer.draw_coarse_depth(target)
+        return self._through_lens(spec, take, pinhole, exposure_s)
+
+    def _settled_rates(
+        self, spec: CameraSpec, state: State, take: Take, pinhole: Pinhole, exposure_s: float
+    ) -> Texture:
+        self.renderer.timer.mark("start")
+        self.renderer.settle(state, [View(take.body_from_camera, pinhole.tangents)])
+        self.renderer.timer.mark("skyline")
+        return self.rates(spec, state, take, pinhole, exposure_s)
+
+    def _through_lens(
+        self, spec: CameraSpec, take: Take, pinhole: Pinhole, exposure_s: float
+    ) -> Texture:
+        images = self._target.radiance, self._target.coarse_depth
+        rates = self.optics.run(spec, pinhole, *images, take, exposure_s)
+        self.renderer.timer.mark("optics")
+        return rates
+
+    def _layers(self, spec: CameraSpec, state: State, take: Take) -> dict[str, np.ndarray]:
+        lens, shape = spec.intrinsics, (spec.height, spec.width)
+        target: Target = self._target
+        middle = (spec.width - 1) / 2, (spec.height - 1) / 2
+        after_s = (lens.pixel_centres().reshape(-1, 2) - middle) @ line_delays_s(spec)
+        origins_m, directions = take.rays_body(_pixel_rays(lens), after_s)
+        echoes = self.finder.look_up(target, origins_m, directions)
+        uncovered = self.renderer.world.lighting(state).sun.uncovered
+        return {
+            "radiance": self.optics.read_radiance(target.radiance, target.coarse_depth),
+            "position": (origins_m + echoes.range_m[:, None] * directions).reshape(*shape, 3),
+            "range": echoes.range_m.reshape(shape),
+            "normal": echoes.normal_body.reshape(*shape, 3),
+            "sun": (echoes.sun * np.float32(uncovered)).reshape(shape),
+            "object": echoes.object.reshape(shape).copy(),
+        }
+
+
+@lru_cache(2)
+def _pixel_rays(lens: Lens) -> Array:
+    return lens.unproject(lens.pixel_centres().reshape(-1, 2))
