@@ -31,7 +31,7 @@ class Viewfinder:
     def picture(
         self, size: tuple[int, int, int], histogram: bool, room: Rect | None = None
     ) -> Picture:
-        """Return the last frame, the same in each layer, until the next of this size is asked for."""
+        """Return the last frame, the same in each layer. The next of this size replaces it."""
         if size not in self._images:
             if len(self._images) >= _MOST_IMAGES:  # A window is being resized.
                 self._owner.close()

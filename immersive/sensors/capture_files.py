@@ -25,7 +25,7 @@ def save_captures(captures: Sequence[Capture], path: Path, bits: int | None) -> 
     """Write one frame, or a stereo pair side by side."""
     suffix, first = check_suffix(path, CAPTURE_SUFFIXES), captures[0]
     check_bits(path, bits)
-    metadata = first.metadata() | {"right": each.metadata() for each in captures[1:]}
+    metadata = first.metadata() | ({"right": captures[1].metadata()} if captures[1:] else {})
     if suffix == ".npz":
         arrays = {name: np.hstack([each[name] for each in captures]) for name in first.layers}
         poses = np.array([each.body_from_camera for each in captures]).squeeze()

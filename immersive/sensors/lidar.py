@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 
 from immersive.geometry.vectors import Array
 from immersive.scene.lidar_spec import LidarSpec
-from immersive.scene.state import State
 from immersive.sensors.reading import Reading, Setting
 from immersive.sensors.take import Take
 
 if TYPE_CHECKING:
+    from immersive.scene.state import State
     from immersive.sensors.ranging import RangeFinder
 
 # A centre and a ring of six, in radii at 1/e². They match a Gaussian beam's first five moments.
@@ -67,7 +67,7 @@ class Scan(Reading):
         save_scan(self, Path(path))
 
 
-def scan(finder: "RangeFinder", spec: LidarSpec, state: State, take: Take) -> Scan:
+def scan(finder: "RangeFinder", spec: LidarSpec, state: "State", take: Take) -> Scan:
     beams, after_s = spec.beams()
     fan, shares = (_FAN, _FAN_SHARES) if spec.beam_rad else (_FAN[:1], np.ones(1))
     rays = _fanned(beams, fan * spec.beam_rad / 2)

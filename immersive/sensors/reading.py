@@ -1,13 +1,15 @@
 """What every instrument says of a frame: when, from where, and under which Sun."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from immersive.geometry.vectors import Array
-from immersive.scene.state import State
-from immersive.scene.world import World
 from immersive.sensors.take import Take
 from immersive.sky.time import format_time
+
+if TYPE_CHECKING:
+    from immersive.scene.state import State
+    from immersive.scene.world import World
 
 METADATA_VERSION = 1
 
@@ -20,7 +22,7 @@ class Setting:
     sun_body: Array
 
     @staticmethod
-    def of(world: World, state: State) -> "Setting":
+    def of(world: "World", state: "State") -> "Setting":
         sun_body = world.lighting(state).sun.toward_body
         return Setting(world.body.name, world.scene.seed, state.clock.et_s, sun_body)
 

@@ -57,7 +57,7 @@ def compare(
             keys = {"height": pixels.shape[0], "width": pixels.shape[1], **keys}
         with options.simulator_from(given) as simulator:
             made = simulator.camera(camera, instrument=instrument, quality=quality, **keys)
-            drawn = made.capture(roll=roll, **options.viewpoint_from(given)).dn
+            drawn = made.capture(roll=roll, **options.viewpoint_from(given)).dn.astype(float)
     comparison = compared(pixels, drawn)
     comparison.save(out, real.name)
     figures = comparison.figures()

@@ -61,7 +61,7 @@ def from_outside(view: OtherView | None) -> bool:
 
 
 def seen_in(view: OtherView | None, state: State, head: Pose) -> State:
-    """Only the crew member's view and cameras show gloves, and only those from outside have the suit."""
+    """Only the crew's view and cameras show gloves, and only views from outside have the suit."""
     if view is not None and not from_outside(view):
         return state
     props = tuple(prop for prop in state.props if prop.model not in GLOVES)
