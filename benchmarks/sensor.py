@@ -55,7 +55,7 @@ def through_python(options):
                 passes.append(renderer.timer.collect_ms())
             else:
                 times_s.append(time.perf_counter() - start_s)
-        size = camera._bench.sensor()._target.size_px
+        size = camera._bench.sensor().target.size_px
         print(f"{renderer.driver.renderer}: {capture.dn.shape[::-1]} from {size}")
         print("Python API:", summary(times_s[WARM_UP:]))
         means = (f"{name} {np.mean([p.get(name, 0) for p in passes]):.2f}" for name in passes[-1])

@@ -99,6 +99,13 @@ class Renderer:
         self.shading.set_lighting(self.world.lighting(state), state.exposure.gain)
         self.skyline.finish(bounce=wholly or not self.driver.software)
 
+    def keep_up(self, state: State, views: Sequence[View]) -> None:
+        """Do as `settle` for the next draw alone, and let the bounce light lag a slow Sun."""
+        self.settle_shapes(state, views)
+        self.shading.set_lighting(self.world.lighting(state), 1.0)
+        self.skyline.keep_up()
+        GL.glFlush()
+
     def settle_shapes(self, state: State, views: Sequence[View], wholly: bool = True) -> Focus:
         """Do as `settle`, but leave the light as it is."""
         self._rebind()
@@ -121,7 +128,7 @@ class Renderer:
         return focus
 
     def start_afresh(self) -> None:
-        """Have the next `settle` give the very bits that a new renderer's would.
+        """Have the next picture have the very bits that a new renderer's would.
 
         Otherwise what is kept from earlier frames is right, but may be rounded otherwise.
         """
@@ -222,6 +229,7 @@ class Renderer:
         self.objects.place(sun_body, lamps, state.shows_pages)
         self.digging.shape(timer)
         self.objects.draw(target, timer)
+        self.skyline.trace_seen(target)
         self.digging.request_pages()
         self.objects.draw_shadows(timer)
         self.shading.draw(target, bool(lamps), self.objects.any, state.shows_pages)

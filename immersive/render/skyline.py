@@ -13,6 +13,7 @@ from immersive.render.gl.slots import TextureSlot
 from immersive.render.quality import Quality
 from immersive.render.soil_patches import MOST_TRACED, Patch
 from immersive.render.streaming import TILES, Shift, Tile, tiles_of
+from immersive.render.target import Target, TargetProgram
 from immersive.render.texels import BLOCK_TEXELS
 from immersive.scene.lighting import Lighting
 from immersive.terrain.horizon import farthest_skyline_rad
@@ -25,6 +26,7 @@ _FINER_LEVELS = 3
 _PATIENCE_FRAMES = 3
 # The Sun jumps if it moves 1° at once, after this many frames in which it never moved 0.25°.
 _JUMP_STEPS, _CALM_STEPS, _CALM_FRAMES = 72, 18, 30
+_SWEEP_STEPS, _LEAST_SWEPT, _MOST_SEEN = 8, 16, 65535
 
 
 class Skyline:
@@ -66,6 +68,17 @@ class Skyline:
         self._patched_from = -1  # As `_stale_from`, but only a finished picture needs it.
         self._shaded: dict[int, set[Tile]] = {}
         self._mending, self._has_room = 0, False
+        # For `keep_up`: what moves have made stale, and how far the Sun has gone since it last ran.
+        self._moved_from, self._drift_steps = -1, math.inf
+        self._lags = self._owes_seen = False
+        blocks = (clipmap.size[0] // BLOCK_TEXELS) ** 2 * clipmap.count
+        self._seen, self._seen_blocks = (
+            Buffer(owner, 16 + 4 * blocks),
+            Buffer(owner, 16 * _MOST_SEEN),
+        )
+        self._find_seen = TargetProgram(
+            owner, "skyline_seen.comp.glsl", {**macros, "MOST_SEEN": f"{_MOST_SEEN}u"}
+        )
 
     def update(self, lighting: Lighting, shifts: list[Shift], settling: bool) -> None:
         """While `settling`, only take note of what changed: `finish` will trace it."""
@@ -76,6 +89,7 @@ class Skyline:
             moved = [n for n, window in enumerate(windows) if window != self._windows[n]]
             coarsest = max(moved + [shift.level for shift in shifts]) + _FINER_LEVELS
             self._stale_from = min(max(self._stale_from, coarsest), clipmap.count - 1)
+            self._moved_from = min(max(self._moved_from, coarsest), clipmap.count - 1)
             self._windows = list(windows)
         if settling:
             return
@@ -95,7 +109,7 @@ class Skyline:
 
     def forget(self) -> None:
         """Have the next `finish` trace every tile."""
-        self._stale_from = self._clipmap.count - 1
+        self._stale_from, self._drift_steps = self._clipmap.count - 1, math.inf
 
     def note(self, patch: Patch | None) -> None:
         """Remember what changed soil has made stale."""
@@ -122,9 +136,50 @@ class Skyline:
         self._sweep_level = max(self._sweep_level, self._stale_from, self._patched_from)
         self._sweep_done, self._stale_from, self._patched_from, self._jumped = 0, -1, -1, False
         self._shaded.clear()
+        self._moved_from, self._drift_steps, self._lags = -1, 0.0, False
         self._sweep(self._clipmap.count * TILES**2, bounce)
         if not bounce:
             self._stale_from, self._urgent = self._clipmap.count - 1, True
+
+    def keep_up(self) -> None:
+        """Do as `finish`, but spread the work that a slow Sun makes over several frames.
+
+        All is traced once for each 0.1° of its motion. Meanwhile `trace_seen` keeps what the views
+        see up to date, and only the bounce light lags.
+        """
+        held = sum(window is not None for window in self._windows) * TILES**2
+        if self._drift_steps >= _SWEEP_STEPS:
+            self.finish()
+            return
+        for level in range(max(self._moved_from, self._patched_from), -1, -1):
+            if window := self._windows[level]:
+                self._run(level, tiles_of(window))
+                self._bounce.gather(level, TILES**2)
+        budget = max(math.ceil(held * self._drift_steps / _SWEEP_STEPS), _LEAST_SWEPT)
+        self._moved_from, self._patched_from, self._drift_steps = -1, -1, 0.0
+        if self._lags:
+            self._sweep(budget)
+            self._lags = max(self._sweep_level, self._stale_from) >= 0
+        else:
+            self._stale_from = -1
+        self._owes_seen = self._lags
+
+    def trace_seen(self, target: Target) -> None:
+        """After `keep_up`, trace the blocks that a target's depths show, for the present Sun.
+
+        They go to where their parents last saw the skyline, which a slow Sun hardly moves.
+        """
+        if not self._owes_seen:
+            return
+        self._owes_seen = False
+        self._seen.clear()
+        self._seen.write(np.full(2, BLOCK_TEXELS // 8, np.uint32))
+        self._seen_blocks.bind_storage(0)
+        self._seen.bind_storage(1)
+        self._find_seen.run(target)
+        self._texture.bind_image(0)
+        self._trace.set_ints(0, -1, True)
+        self._trace.dispatch_from(self._seen, 0)
 
     def _aim(self, lighting: Lighting) -> None:
         self._lighting, render_from_body = lighting, self._clipmap.render_from_body
@@ -134,6 +189,7 @@ class Skyline:
         directions = [round(part) for part in towards]
         if directions != self._directions:
             moved = math.dist(directions[:3], (self._directions or directions)[:3])
+            self._drift_steps, self._lags = self._drift_steps + moved, True
             self._jumped = moved > _JUMP_STEPS and self._calm_frames >= _CALM_FRAMES
             if moved > _CALM_STEPS:
                 self._calm_frames = 0

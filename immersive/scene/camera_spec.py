@@ -80,7 +80,7 @@ class LensSpec(_Section, frozen=True):
 class Halo(_Section, frozen=True):
     """One Gaussian of scattered light, and the share of a point's light that it holds."""
 
-    sigma_px: Annotated[float, Meta(ge=1, le=2000)]
+    sigma_px: Annotated[float, Meta(ge=2, le=2000)]
     energy: Annotated[float, Meta(ge=0, le=10)]
 
 
@@ -304,7 +304,7 @@ class CameraSpec(_Section, frozen=True):
             skew_px=old.skew * across,
         )
         halos = tuple(
-            replace(halo, sigma_px=min(max(halo.sigma_px * across, 1.0), 2000.0))
+            replace(halo, sigma_px=min(max(halo.sigma_px * across, 2.0), 2000.0))
             for halo in self.optics.scatter
         )
         optics = replace(self.optics, scatter=halos)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from OpenGL import GL
 
-from immersive.render.gl.resources import Buffer, Resources, Rows, Texture, UniformBlock
+from immersive.render.gl.resources import Buffer, Readback, Resources, Rows, Texture, UniformBlock
 from immersive.render.gl.slots import BlockSlot
 from immersive.scene.camera_spec import CameraSpec
 from immersive.sensors.optics import DIRECTIONS
@@ -64,7 +64,9 @@ class Detector:
 
     def read(self) -> NDArray[np.uint16]:
         """Return the digital numbers, (height, width). This waits for the GPU."""
-        return self.dn.read(GL.GL_RED_INTEGER, 1, np.uint16)[0, ::-1, :, 0]
+        width, height, _ = self._size
+        self._readback.copy_texture(self.dn, GL.GL_RED_INTEGER, GL.GL_UNSIGNED_SHORT)
+        return self._readback.wait_for(width * height, np.uint16).reshape(height, width)
 
     def _strike(self, spec: CameraSpec, counts: tuple[int, int]) -> None:
         GL.glClearTexImage(self._tracks.name, 0, GL.GL_RED_INTEGER, GL.GL_UNSIGNED_INT, None)
@@ -85,6 +87,7 @@ class Detector:
             self._smear, self.charge = (Texture(owner, GL.GL_R32F, size) for _ in range(2))
             self._tracks = Texture(owner, GL.GL_R32UI, size)
             self.dn = Texture(owner, GL.GL_R16UI, size)
+            self._readback = Readback(owner, (spec.width * spec.height + 1) // 2)
         chip, adc, on = spec.detector, spec.adc, spec.on
         self._block["constants"] = (
             (

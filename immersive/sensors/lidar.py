@@ -1,6 +1,5 @@
 """A LiDAR at work: beams with a width, fired from a moving instrument."""
 
-import math
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,9 +18,7 @@ if TYPE_CHECKING:
     from immersive.scene.state import State
     from immersive.sensors.ranging import RangeFinder
 
-# A centre and a ring of six, in radii at 1/e². They match a Gaussian beam's first five moments.
-_TURNS = np.arange(6) * math.tau / 6
-_FAN = np.concatenate(([(0.0, 0.0)], np.stack((np.cos(_TURNS), np.sin(_TURNS)), axis=1)))
+# A centre, and a ring of six at 1/e². These shares match a Gaussian beam's first five moments.
 _FAN_SHARES = np.array((6, 1, 1, 1, 1, 1, 1)) / 12
 _RATED_REFLECTIVITY = 0.1
 
@@ -69,14 +66,12 @@ class Scan(Reading):
 
 def scan(finder: "RangeFinder", spec: LidarSpec, state: "State", take: Take) -> Scan:
     beams, after_s = spec.beams()
-    fan, shares = (_FAN, _FAN_SHARES) if spec.beam_rad else (_FAN[:1], np.ones(1))
-    rays = _fanned(beams, fan * spec.beam_rad / 2)
-    origins_m, directions = take.rays_body(rays.reshape(-1, 3), np.repeat(after_s, len(fan)))
-    echoes = finder.cast(state, origins_m, directions)
+    origins_m, directions = take.rays_body(beams, after_s)
+    echoes = finder.cast(state, origins_m, directions, fan_rad=spec.beam_rad / 2)
 
-    ranges_m = echoes.range_m.reshape(len(beams), -1)
+    ranges_m, shares = echoes.fan_range_m, _FAN_SHARES if spec.beam_rad else 1.0
     seen = ranges_m >= max(spec.min_range_m, 1e-6)
-    light = np.where(seen, shares * echoes.reflectivity.reshape(seen.shape) / ranges_m**2, 0.0)
+    light = np.where(seen, shares * echoes.reflectivity / ranges_m**2, 0.0)
     total = light.sum(axis=1)
     if spec.returns == "mean":
         measured_m = np.where(seen, light * ranges_m, 0.0).sum(axis=1) / np.maximum(total, 1e-300)
@@ -88,8 +83,8 @@ def scan(finder: "RangeFinder", spec: LidarSpec, state: "State", take: Take) -> 
     total *= 1 + spec.intensity_noise * noise[1]
     measured_m[~(total * spec.max_range_m**2 >= _RATED_REFLECTIVITY)] = np.nan
 
-    shape, axis = (spec.height, spec.width), slice(None, None, len(fan))
-    positions_m = origins_m[axis] + ranges_m[:, :1] * directions[axis]
+    shape = spec.height, spec.width
+    positions_m = origins_m + ranges_m[:, :1] * directions
     return Scan(
         take,
         Setting.of(finder.world, state),
@@ -101,15 +96,7 @@ def scan(finder: "RangeFinder", spec: LidarSpec, state: "State", take: Take) -> 
         {
             "range": ranges_m[:, 0].reshape(shape),
             "position": positions_m.reshape(*shape, 3),
-            "normal": echoes.normal_body[axis].reshape(*shape, 3),
-            "object": echoes.object[axis].reshape(shape),
+            "normal": echoes.normal_body.reshape(*shape, 3),
+            "object": echoes.object.reshape(shape),
         },
     )
-
-
-def _fanned(beams: Array, offsets_rad: Array) -> Array:
-    """Return unit rays (beams, offsets, 3) round each beam."""
-    right = np.cross((0.0, 1.0, 0.0), beams)
-    right /= np.linalg.norm(right, axis=1, keepdims=True)
-    rays = beams[:, None] + offsets_rad @ np.stack((right, np.cross(beams, right)), axis=1)
-    return rays / np.sqrt(1 + (offsets_rad**2).sum(axis=1, keepdims=True))

@@ -46,19 +46,19 @@ class LiveSensor:
         velocity, spin = map(vec3, rates_between(last[0], body_from_camera, dt_s))
         if math.hypot(*velocity) > _FASTEST_M_S or math.hypot(*spin) > _FASTEST_RAD_S:
             velocity = spin = STILL
-        take = Take(body_from_camera, velocity, spin)
+        self._frame += 1
+        take = Take(body_from_camera, velocity, spin, self._frame)
         pinhole = sensor.pinhole(spec, take, self.exposure_s)
         follow = self.renderer.settle if wait else self.renderer.stream
         follow(state, [View(body_from_camera, pinhole.tangents)])
-        rates = sensor.rates(spec, state, take, pinhole, self.exposure_s)
+        sensor.draw(spec, state, take, pinhole)
+        radiance = sensor.target.radiance
         if spec.exposure.auto and is_new:
-            self.exposure_s = self._wanted_s = sensor.meter.choose_s(spec, rates)
+            self.exposure_s = self._wanted_s = sensor.meter.choose_s(spec, radiance)
         elif spec.exposure.auto:
-            self._wanted_s = sensor.meter.follow_s(spec, rates) or self._wanted_s
+            self._wanted_s = sensor.meter.follow_s(spec, radiance) or self._wanted_s
             self.exposure_s *= (self._wanted_s / self.exposure_s) ** min(dt_s / _SETTLING_S, 1.0)
-        self._frame += 1
-        brighter = 2.0**state.exposure.bias_ev
-        sensor.detector.expose(spec, rates, self.exposure_s * brighter, self._frame)
+        sensor.detect(spec, take, self.exposure_s * 2.0**state.exposure.bias_ev)
 
     def show(self, into: Texture, histogram: bool, room: Rect | None = None) -> None:
         """Fit the last frame to an image of display bytes, or to `room` within it."""

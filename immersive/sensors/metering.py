@@ -1,4 +1,4 @@
-"""Automatic exposure. It meters the rates, which do not depend on the time of exposure."""
+"""Automatic exposure. It meters the pinhole picture for which the optics have been aimed."""
 
 import numpy as np
 
@@ -15,24 +15,25 @@ class ExposureMeter:
         self._passes = passes
         self._counts, self._readback = Buffer(owner, 4 * _BINS), Readback(owner, _BINS)
 
-    def choose_s(self, spec: CameraSpec, rates: Texture) -> float:
-        """Return the time that suits these very rates. This waits for the GPU."""
-        self._count(rates)
-        return _time_s(spec, self._counts.read((_BINS,), np.uint32))
+    def choose_s(self, spec: CameraSpec, radiance: Texture) -> float:
+        """Return the time that suits this very picture. This waits for the GPU."""
+        self._count(spec, radiance)
+        return _time_s(spec, self._readback.wait_for(_BINS, np.uint32))
 
-    def follow_s(self, spec: CameraSpec, rates: Texture) -> float | None:
+    def follow_s(self, spec: CameraSpec, radiance: Texture) -> float | None:
         """Return the time that suited an earlier frame, if that has come. This never waits."""
         counts = self._readback.take()
         if not self._readback.busy:
-            self._count(rates)
-            self._readback.copy(self._counts)
+            self._count(spec, radiance)
         return None if counts is None else _time_s(spec, counts.view(np.uint32))
 
-    def _count(self, rates: Texture) -> None:
+    def _count(self, spec: CameraSpec, radiance: Texture) -> None:
         self._counts.clear()
         self._counts.bind_storage(0)
-        width, height, _ = rates.size
-        self._passes.ready("tally_rates", None, rates).dispatch(-(-width // 64), -(-height // 64))
+        program = self._passes.ready("tally_rates", None, radiance)
+        program.set_ints(0, spec.width, spec.height)
+        program.dispatch(-(-spec.width // 64), -(-spec.height // 64))
+        self._readback.copy(self._counts)
 
 
 def _time_s(spec: CameraSpec, counts: np.ndarray) -> float:

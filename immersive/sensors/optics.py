@@ -20,6 +20,8 @@ DIRECTIONS = {"down": (0, 1), "up": (0, -1), "right": (1, 0), "left": (-1, 0)}
 _MAP_CELLS = 256
 _MAX_HALOS = 8
 _PSF_SIGMAS = 4.0
+# The least blur that the base grid holds without aliasing, and its nodes beyond the frame.
+_BASE_SIGMA_STEPS, _BASE_MARGIN = 0.72, 4
 
 
 class Optics:
@@ -38,37 +40,40 @@ class Optics:
             spin=Rows(),
             shutter=Rows(),
             filters=Rows(integer=True),
+            halo_base=Rows(),
             halos=Rows(_MAX_HALOS),
         )
         self._spec: CameraSpec | None = None
         self._shape: tuple[object, ...] = ()
 
-    def run(
-        self,
-        spec: CameraSpec,
-        pinhole: Pinhole,
-        radiance: Texture,
-        depth: Texture,
-        take: Take | None = None,
-        exposure_s: float = 0.0,
-    ) -> Texture:
-        """Return `rates`. The inputs are a precise Target's. With no `take`, nothing moves."""
-        self._describe(spec, pinhole, take, exposure_s)
+    def aim(self, spec: CameraSpec, pinhole: Pinhole) -> None:
+        """Say which camera the next pinhole picture is for. The exposure meter needs this too."""
+        self._bound.bind()
+        if spec is not self._spec:
+            self._adopt(spec)
+        self._block["frustum"] = pinhole.frustum
         self._block.send()
+
+    def run(
+        self, radiance: Texture, depth: Texture, take: Take | None = None, exposure_s: float = 0.0
+    ) -> Texture:
+        """Return `rates`, after `aim`. The images are a precise Target's."""
+        self._move(take, exposure_s)
         passes = self._passes
         passes.fill("warp", self._samples, radiance, depth, self._map)
         self._bin(self._weights, self._reach)
-        if self._halos:
-            passes.fill("scatter_across", self._scattered[0], self._pixels)
-            passes.fill("scatter_down", self._scattered[1], self._scattered[0])
-        passes.fill("mosaic", self.rates, self._pixels, self._scattered[1])
+        images = self._pixels, *self._blurs
+        for step in range(4 if self._halos else 0):
+            program = passes.ready("scatter", images[step + 1], images[step])
+            program.set_ints(0, step % 2, step // 2)
+            program.dispatch_over(images[step + 1].size)
+        passes.fill("mosaic", self.rates, self._pixels, self._blurs[-1])
         return self.rates
 
     def read_radiance(self, radiance: Texture, depth: Texture) -> np.ndarray:
         """Return the last run's mean radiance over each pixel, with only its geometry applied."""
         self._spec, samples = None, self._samples.size[0] // self._pixels.size[0]
         self._block["band"], self._block["frame"][0, 3] = np.eye(3, 4), 0.0
-        self._bound.bind()
         self._block.send()
         self._passes.fill("warp", self._samples, radiance, depth, self._map)
         with Resources() as owner:
@@ -83,21 +88,17 @@ class Optics:
             program.set_ints(0, axis, reach)
             program.dispatch_over(images[axis + 1].size)
 
-    def _describe(
-        self, spec: CameraSpec, pinhole: Pinhole, take: Take | None, exposure_s: float
-    ) -> None:
-        block = self._block
-        self._bound.bind()
-        if spec is not self._spec:
-            self._adopt(spec)
-        block["frustum"] = pinhole.frustum
+    def _move(self, take: Take | None, exposure_s: float) -> None:
+        block, spec = self._block, self._spec
+        assert spec is not None
         if take is None or not take.moves:
             block["velocity"] = block["spin"] = 0.0
-            return
-        rates = np.array((take.velocity_m_s, take.angular_velocity_rad_s))
-        velocity_m_s, spin_rad_s = (rates @ take.body_from_camera[:3, :3]).tolist()
-        block["velocity"], block["spin"] = (*velocity_m_s, 1 / NEAR_M), (*spin_rad_s, 1.0)
-        block["shutter"] = *line_delays_s(spec), exposure_s * spec.on("motion_blur"), 0.0
+        else:
+            rates = np.array((take.velocity_m_s, take.angular_velocity_rad_s))
+            velocity_m_s, spin_rad_s = (rates @ take.body_from_camera[:3, :3]).tolist()
+            block["velocity"], block["spin"] = (*velocity_m_s, 1 / NEAR_M), (*spin_rad_s, 1.0)
+            block["shutter"] = *line_delays_s(spec), exposure_s * spec.on("motion_blur"), 0.0
+        block.send()
 
     def _adopt(self, spec: CameraSpec) -> None:
         lens, optics, block = spec.intrinsics, spec.optics, self._block
@@ -126,17 +127,22 @@ class Optics:
         self._pixels = Texture(owner, GL.GL_RGBA32F, (width, height, 1))
         self.rates = Texture(owner, GL.GL_R32F, (width, height, 1))
 
-        # A halo is found on a grid half its width apart. Interpolation supplies some of the blur.
-        self._halos, nodes = halos, (1, 1)
-        for row, halo in zip(self._block["halos"], halos, strict=False):
-            step_px = max(halo.sigma_px / 2, 1.0)
-            row[:3] = step_px, math.sqrt(halo.sigma_px**2 - step_px**2 / 3), halo.energy
-            nodes = max(nodes, (int(width / step_px) + 4, int(height / step_px) + 4))
+        self._build_halos(width, height, halos)
+
+    def _build_halos(self, width: int, height: int, halos: tuple[Halo, ...]) -> None:
+        """A halo is found on a grid half its sigma apart, and interpolation adds to its blur."""
+        self._halos, owner, block = halos, self._owner, self._block
+        base_px = min((halo.sigma_px / 2 for halo in halos), default=max(width, height))
+        first_px = _BASE_SIGMA_STEPS * base_px
+        block["halo_base"] = base_px, first_px, 0.0, _BASE_MARGIN
+        for row, halo in zip(block["halos"], halos, strict=False):
+            step_px = halo.sigma_px / 2
+            rest_px = math.sqrt(halo.sigma_px**2 - step_px**2 / 3 - first_px**2)
+            row[:] = step_px, rest_px, halo.energy, 1.0
+        across, down = (int(side / base_px) + 2 * _BASE_MARGIN + 1 for side in (width, height))
         layers = max(len(halos), 1)
-        self._scattered = (
-            Texture(owner, GL.GL_RGBA32F, (nodes[0], height, layers)),
-            Texture(owner, GL.GL_RGBA32F, (*nodes, layers), linear=True),
-        )
+        sizes = (across, height, 1), (across, down, 1), *[(across, down, layers)] * 2
+        self._blurs = [Texture(owner, GL.GL_RGBA32F, size, linear=True) for size in sizes]
 
 
 def line_delays_s(spec: CameraSpec) -> tuple[float, float]:

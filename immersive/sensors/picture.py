@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from immersive.render.gl.program import Program
-from immersive.render.gl.resources import Buffer, Resources, Texture
+from immersive.render.gl.resources import Buffer, Readback, Resources, Texture
 from immersive.scene.camera_spec import CameraSpec
 from immersive.sensors.band import white_balance
 from immersive.sensors.develop import black_dn
@@ -18,21 +18,27 @@ _PLOT_MARGIN, _PLOT_WIDTH, _PLOT_HEIGHT = 0.02, 0.36, 0.14
 
 class PictureMaker:
     def __init__(self, owner: Resources, passes: Passes) -> None:
-        self._passes, self._owner, self._room = passes, owner.child(), 0
+        self._passes, self._owner, self._words = passes, owner.child(), 0
         self._counts = Buffer(owner, 4 * _BINS)
         self._described: dict[str, CameraSpec] = {}
 
     def read(self, spec: CameraSpec, dn: Texture, channels: int) -> NDArray[np.uint8]:
         """Return (height, width, 1 or 3) bytes. This waits for the GPU."""
         quads = -(-spec.width * spec.height // 4)
-        if self._room < 12 * quads:
+        if self._words != quads * channels:
             self._owner.close()
-            self._room, self._bytes = 12 * quads, Buffer(self._owner, 12 * quads)
+            self._words = words = quads * channels
+            self._bytes, self._readback = (
+                Buffer(self._owner, 4 * words),
+                Readback(self._owner, words),
+            )
         self._bytes.bind_storage(0)
         program = self._developer("pack", spec, None, dn)
         program.set_ints(3, channels)
         program.dispatch(-(-quads // 256))
-        return self._bytes.read((spec.height, spec.width, channels), np.uint8)
+        self._readback.copy(self._bytes)
+        pixels = self._readback.wait_for(spec.height * spec.width * channels, np.uint8)
+        return pixels.reshape(spec.height, spec.width, channels)
 
     def show(
         self, spec: CameraSpec, dn: Texture, into: Texture, room: Rect | None, histogram: bool

@@ -4,13 +4,13 @@ import math
 from functools import lru_cache
 
 import numpy as np
+from OpenGL import GL
 
 from immersive.geometry.lens import Lens
 from immersive.geometry.vectors import Array
 from immersive.geometry.view import View
-from immersive.render.gl.resources import Resources, Texture
+from immersive.render.gl.resources import Resources
 from immersive.render.renderer import Renderer
-from immersive.render.target import Target
 from immersive.scene.camera_spec import CameraSpec
 from immersive.scene.posing import altitude_m
 from immersive.scene.state import State
@@ -27,6 +27,8 @@ from immersive.sensors.take import Take
 
 # Nothing is taken to be nearer than this, when room is made for the camera's own movement.
 _NEAREST_M = 1.0
+# Blur that reaches no farther than this beyond the picture is not worth drawing it again.
+_SPARED_PX = 2.0
 
 
 class Sensor:
@@ -47,22 +49,16 @@ class Sensor:
 
     def expose(self, spec: CameraSpec, state: State, take: Take) -> float:
         """Wait for the ground and its light, and fill the detector. Return the exposure's time."""
-        exposure_s = take.exposure_s
-        if exposure_s is None and not spec.exposure.auto:
-            exposure_s = spec.exposure.time_s
-        pinhole = self.pinhole(spec, take, exposure_s or 0.0)
-        rates = self._settled_rates(spec, state, take, pinhole, exposure_s or 0.0)
-        if exposure_s is None:
-            exposure_s = self.meter.choose_s(spec, rates)
-            if take.moves and spec.on("motion_blur"):
-                wider = self.pinhole(spec, take, exposure_s)
-                # Blur of under a sample at the very edge is not worth a second picture.
-                if pinhole.frustum.left - wider.frustum.left > 1 / spec.intrinsics.fx:
-                    rates = self._settled_rates(spec, state, take, wider, exposure_s)
-                else:
-                    rates = self._through_lens(spec, take, pinhole, exposure_s)
-        self.detector.expose(spec, rates, exposure_s, take.frame)
-        self.renderer.timer.mark("detector")
+        exposure_s = spec.exposure.time_s if take.exposure_s is None else take.exposure_s
+        pinhole = self.pinhole(spec, take, exposure_s)
+        self._settle_and_draw(spec, state, take, pinhole)
+        if take.exposure_s is None and spec.exposure.auto:
+            exposure_s = self.meter.choose_s(spec, self.target.radiance)
+            wider = self.pinhole(spec, take, exposure_s)
+            if (pinhole.frustum.left - wider.frustum.left) * spec.intrinsics.fx > _SPARED_PX:
+                self._settle_and_draw(spec, state, take, wider)
+            self.renderer.timer.mark("meter")
+        self.detect(spec, take, exposure_s)
         return exposure_s
 
     def pinhole(self, spec: CameraSpec, take: Take, exposure_s: float) -> Pinhole:
@@ -78,38 +74,36 @@ class Sensor:
         rate_rad_s += math.hypot(*take.velocity_m_s) / max(height_m, _NEAREST_M)
         return self._still[1].widened(rate_rad_s * lasts_s / 2)
 
-    def rates(
-        self, spec: CameraSpec, state: State, take: Take, pinhole: Pinhole, exposure_s: float
-    ) -> Texture:
-        """Draw with whatever ground and light the renderer holds."""
+    def draw(self, spec: CameraSpec, state: State, take: Take, pinhole: Pinhole) -> None:
+        """Fill `target` with the pinhole picture, from whatever the renderer holds."""
         renderer = self.renderer
-        self._target = target = renderer.target(pinhole.size_px, 1, precise=True)
+        self.target = target = renderer.target(pinhole.size_px, 1, precise=True)
         renderer.shading.set_lighting(renderer.world.lighting(state), gain=1.0)
         renderer.draw_ground([View(take.body_from_camera, pinhole.tangents)], target)
         renderer.draw_radiance(state, target)
         if any(take.velocity_m_s):
             renderer.draw_coarse_depth(target)
-        return self._through_lens(spec, take, pinhole, exposure_s)
+        self.optics.aim(spec, pinhole)
 
-    def _settled_rates(
-        self, spec: CameraSpec, state: State, take: Take, pinhole: Pinhole, exposure_s: float
-    ) -> Texture:
-        self.renderer.timer.mark("start")
-        self.renderer.settle(state, [View(take.body_from_camera, pinhole.tangents)])
-        self.renderer.timer.mark("skyline")
-        return self.rates(spec, state, take, pinhole, exposure_s)
-
-    def _through_lens(
-        self, spec: CameraSpec, take: Take, pinhole: Pinhole, exposure_s: float
-    ) -> Texture:
-        images = self._target.radiance, self._target.coarse_depth
-        rates = self.optics.run(spec, pinhole, *images, take, exposure_s)
+    def detect(self, spec: CameraSpec, take: Take, exposure_s: float) -> None:
+        """Take the picture that `draw` left through the optics and the detector."""
+        rates = self.optics.run(self.target.radiance, self.target.coarse_depth, take, exposure_s)
         self.renderer.timer.mark("optics")
-        return rates
+        GL.glFlush()
+        self.detector.expose(spec, rates, exposure_s, take.frame)
+        self.renderer.timer.mark("detector")
+
+    def _settle_and_draw(
+        self, spec: CameraSpec, state: State, take: Take, pinhole: Pinhole
+    ) -> None:
+        self.renderer.timer.mark("start")
+        self.renderer.keep_up(state, [View(take.body_from_camera, pinhole.tangents)])
+        self.renderer.timer.mark("skyline")
+        self.draw(spec, state, take, pinhole)
 
     def _layers(self, spec: CameraSpec, state: State, take: Take) -> dict[str, np.ndarray]:
         lens, shape = spec.intrinsics, (spec.height, spec.width)
-        target: Target = self._target
+        target = self.target
         middle = (spec.width - 1) / 2, (spec.height - 1) / 2
         after_s = (lens.pixel_centres().reshape(-1, 2) - middle) @ line_delays_s(spec)
         origins_m, directions = take.rays_body(_pixel_rays(lens), after_s)

@@ -32,7 +32,7 @@ class Take:
         """Return the origins and directions (n, 3) of rays that leave at times (n,) from now."""
         directions = rays_camera @ self.body_from_camera[:3, :3].T
         origins_m = self.body_from_camera[:3, 3] + after_s[:, None] * self.velocity_m_s
-        if any(self.angular_velocity_rad_s):
+        if any(self.angular_velocity_rad_s) and after_s.any():
             directions = turned(directions, after_s[:, None] * self.angular_velocity_rad_s)
         return origins_m, directions
 

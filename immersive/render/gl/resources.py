@@ -11,11 +11,10 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 from OpenGL import GL
 from OpenGL.raw.GL.VERSION.GL_4_5 import glGetNamedBufferSubData as _read_buffer
+from OpenGL.raw.GL.VERSION.GL_4_5 import glGetTextureImage as _read_texture
 from OpenGL.raw.GL.VERSION.GL_4_5 import glNamedBufferSubData as _write_buffer
 
 from immersive.render.gl.slots import BlockSlot, ImageSlot, StorageSlot, TextureSlot
-
-_KINDS = {"uint8": GL.GL_UNSIGNED_BYTE, "uint16": GL.GL_UNSIGNED_SHORT, "float32": GL.GL_FLOAT}
 
 
 class Resources(ExitStack):
@@ -110,9 +109,8 @@ class Texture:
         """Return (layers, height, width, channels), top row first. This waits for the GPU."""
         width, height, layers = self.size
         pixels = np.empty((layers, height, width, channels), dtype)
-        kind = _KINDS[pixels.dtype.name]
+        kind = GL.GL_UNSIGNED_BYTE if pixels.dtype == np.uint8 else GL.GL_FLOAT
         GL.glMemoryBarrier(GL.GL_TEXTURE_UPDATE_BARRIER_BIT)
-        GL.glPixelStorei(GL.GL_PACK_ALIGNMENT, 1)
         GL.glGetTextureImage(self.name, 0, layout, kind, pixels.nbytes, pointer(pixels))
         return pixels[:, ::-1]
 
@@ -172,6 +170,19 @@ class Readback:
         """Fill it from the start of a buffer, bit for bit."""
         GL.glCopyNamedBufferSubData(buffer.name, self._name, 0, 0, self._values.nbytes)
         self.written()
+
+    def copy_texture(self, texture: Texture, layout: int, kind: int) -> None:
+        GL.glBindBuffer(GL.GL_PIXEL_PACK_BUFFER, self._name)
+        GL.glPixelStorei(GL.GL_PACK_ALIGNMENT, 1)
+        _read_texture(texture.name, 0, layout, kind, self._values.nbytes, None)
+        GL.glBindBuffer(GL.GL_PIXEL_PACK_BUFFER, 0)
+        self.written()
+
+    def wait_for(self, count: int, dtype: DTypeLike) -> NDArray[Any]:
+        """Return a copy of the first values, as another type, when the GPU has written them."""
+        GL.glFinish()
+        self._forget()
+        return self._values.view(dtype)[:count].copy()
 
     def written(self) -> None:
         """Say that the commands which fill the buffer have been issued."""

@@ -7,7 +7,7 @@
 #include "skyline_texel.glsl"
 
 layout(local_size_x = 8, local_size_y = 8) in;
-layout(location = 0) uniform ivec4 job;  // x: level, or -1 for blocks
+layout(location = 0) uniform ivec4 job;  // x: level, or -1 for blocks; y: 1 to leave what children read
 layout(location = 1) uniform vec4 light; // xyz: toward it; w: the farthest that ground can block it
 layout(std430, binding = 0) readonly buffer Tiles { ivec2 tiles[]; };  // A block takes two: the second is its level.
 layout(binding = 0, rgba16) uniform image2DArray skyline_image;
@@ -136,6 +136,7 @@ void main() {
     if (level < root_level) far = higher(far, inherited(spacing_m, normalize(heading)));
 
     vec2 beyond = higher(near, far), skyline = higher(close, beyond);
-    imageStore(skyline_image, ivec3(start_texel & (LEVEL_TEXELS - 1), level),
-        vec4(pack_tangent(skyline.x), pack_distance(skyline.y), pack_distance(far.y), pack_tangent(beyond.x)));
+    ivec3 texel = ivec3(start_texel & (LEVEL_TEXELS - 1), level);
+    float for_children = job.y != 0 ? imageLoad(skyline_image, texel).z : pack_distance(far.y);
+    imageStore(skyline_image, texel, vec4(pack_tangent(skyline.x), pack_distance(skyline.y), for_children, pack_tangent(beyond.x)));
 }

@@ -14,5 +14,14 @@ layout(std140, binding = BLOCK_OPTICS) uniform Optics {
     vec2 line_delay_s;
     float blur_s;
     ivec4 filters;  // The channel of each pixel in a 2 x 2 block.
-    vec4 halos[8];  // x: the grid's step; y: the sigma that the grid is blurred by; z: the energy
+    // Grids. x: the step; y: the sigma of the blur onto it; z: the energy; w: the node on pixel 0.
+    vec4 halo_base;
+    vec4 halos[8];
 };
+
+float falloff(vec2 tangents) { return pow(1.0 + dot(tangents, tangents), -0.5 * vignetting_power); }
+
+float through_filter(vec3 light, ivec2 pixel) {
+    int channel = filters[(pixel.x & 1) + 2 * (pixel.y & 1)];
+    return channel == 0 ? light.r : channel == 1 ? light.g : light.b;
+}

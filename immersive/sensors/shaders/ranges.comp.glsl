@@ -8,7 +8,8 @@
 #include "skin.glsl"
 
 layout(local_size_x = 64) in;
-layout(location = 0) uniform ivec4 job;  // x: how many rays
+layout(location = 0) uniform ivec4 job;  // x: how many echoes; y: how many for each ray, 1 or 7
+layout(location = 1) uniform vec4 fan;   // x: the angle of the six that ring a ray
 
 struct Ray {
     vec4 origin_m;
@@ -103,5 +104,10 @@ Echo echo_of(vec3 origin_m, vec3 direction) {
 
 void main() {
     uint index = gl_GlobalInvocationID.x;
-    if (index < uint(job.x)) echoes[index] = echo_of(rays[index].origin_m.xyz, rays[index].direction.xyz);
+    if (index >= uint(job.x)) return;
+    Ray ray = rays[index / uint(job.y)];
+    vec3 axis = ray.direction.xyz, across = normalize(cross(views[0].down.xyz, axis));
+    float spoke = float(index % uint(job.y)), turn = spoke * PI / 3.0;
+    vec3 aside = min(spoke, 1.0) * fan.x * (cos(turn) * across + sin(turn) * cross(axis, across));
+    echoes[index] = echo_of(ray.origin_m.xyz, normalize(axis + aside));
 }

@@ -67,6 +67,5 @@ vec4 result_at(ivec3 texel) {
             }
         }
     }
-    float falloff = pow(1.0 + dot(tangents, tangents), -0.5 * vignetting_power);
-    return vec4(electrons_from_radiance * sum * (falloff / (taps.x * taps.y * moments)), 0.0);
+    return vec4(electrons_from_radiance * sum * (falloff(tangents) / (taps.x * taps.y * moments)), 0.0);
 }
