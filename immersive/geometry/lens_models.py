@@ -102,7 +102,8 @@ def _inverse(forward: Callable[..., Plane], x: np.ndarray, y: np.ndarray) -> Pla
     found = np.full_like(want, np.nan)
     open_ = np.flatnonzero(np.isfinite(want).all(axis=0))
     want = want[:, open_]
-    at, miss, step = np.zeros_like(want), want.copy(), want.copy()
+    at = np.zeros_like(want)
+    step = miss = want - np.stack(forward(*at))  # A tilted axis moves the middle too.
     for _ in range(_MAX_STEPS):
         trial = at + step
         value = np.stack(forward(*trial))
@@ -111,7 +112,7 @@ def _inverse(forward: Callable[..., Plane], x: np.ndarray, y: np.ndarray) -> Pla
         area = dx[0] * dy[1] - dx[1] * dy[0]
         left = want - value
         error = np.hypot(*left)
-        better = (error <= np.hypot(*miss)) & (area > 0) & (dx[0] + dy[1] > 0)
+        better = (error <= np.hypot(*miss) + _TOLERANCE) & (area > 0) & (dx[0] + dy[1] > 0)
         newton = np.stack([dy[1] * left[0] - dy[0] * left[1], dx[0] * left[1] - dx[1] * left[0]])
         at, miss = np.where(better, trial, at), np.where(better, left, miss)
         step = np.where(better, newton / area, step / 2)

@@ -104,7 +104,6 @@ class Renderer:
         self.settle_shapes(state, views)
         self.shading.set_lighting(self.world.lighting(state), 1.0)
         self.skyline.keep_up()
-        GL.glFlush()
 
     def settle_shapes(self, state: State, views: Sequence[View], wholly: bool = True) -> Focus:
         """Do as `settle`, but leave the light as it is."""
@@ -229,7 +228,7 @@ class Renderer:
         self.objects.place(sun_body, lamps, state.shows_pages)
         self.digging.shape(timer)
         self.objects.draw(target, timer)
-        self.skyline.trace_seen(target)
+        self.skyline.trace_seen(target, timer)
         self.digging.request_pages()
         self.objects.draw_shadows(timer)
         self.shading.draw(target, bool(lamps), self.objects.any, state.shows_pages)

@@ -10,6 +10,7 @@ from immersive.render.clipmap import Clipmap
 from immersive.render.gl.program import Macros, Program
 from immersive.render.gl.resources import Buffer, Resources, Texture
 from immersive.render.gl.slots import TextureSlot
+from immersive.render.gl.timing import PassTimer
 from immersive.render.quality import Quality
 from immersive.render.soil_patches import MOST_TRACED, Patch
 from immersive.render.streaming import TILES, Shift, Tile, tiles_of
@@ -27,6 +28,7 @@ _PATIENCE_FRAMES = 3
 # The Sun jumps if it moves 1° at once, after this many frames in which it never moved 0.25°.
 _JUMP_STEPS, _CALM_STEPS, _CALM_FRAMES = 72, 18, 30
 _SWEEP_STEPS, _LEAST_SWEPT, _MOST_SEEN = 8, 16, 65535
+_BLOCK_GROUPS = np.full(2, BLOCK_TEXELS // 8, np.uint32)
 
 
 class Skyline:
@@ -70,7 +72,7 @@ class Skyline:
         self._mending, self._has_room = 0, False
         # For `keep_up`: what moves have made stale, and how far the Sun has gone since it last ran.
         self._moved_from, self._drift_steps = -1, math.inf
-        self._lags = self._owes_seen = False
+        self._lags, self._owes_seen, self._owed = False, False, 0.0
         blocks = (clipmap.size[0] // BLOCK_TEXELS) ** 2 * clipmap.count
         self._seen, self._seen_blocks = (
             Buffer(owner, 16 + 4 * blocks),
@@ -142,29 +144,35 @@ class Skyline:
             self._stale_from, self._urgent = self._clipmap.count - 1, True
 
     def keep_up(self) -> None:
-        """Do as `finish`, but spread the work that a slow Sun makes over several frames.
+        """Do as `finish`, but leave the work that a slow Sun makes to `catch_up`.
 
         All is traced once for each 0.1° of its motion. Meanwhile `trace_seen` keeps what the views
         see up to date, and only the bounce light lags.
         """
-        held = sum(window is not None for window in self._windows) * TILES**2
         if self._drift_steps >= _SWEEP_STEPS:
             self.finish()
-            return
         for level in range(max(self._moved_from, self._patched_from), -1, -1):
             if window := self._windows[level]:
                 self._run(level, tiles_of(window))
                 self._bounce.gather(level, TILES**2)
-        budget = max(math.ceil(held * self._drift_steps / _SWEEP_STEPS), _LEAST_SWEPT)
-        self._moved_from, self._patched_from, self._drift_steps = -1, -1, 0.0
-        if self._lags:
-            self._sweep(budget)
-            self._lags = max(self._sweep_level, self._stale_from) >= 0
-        else:
-            self._stale_from = -1
+        self._moved_from = self._patched_from = -1
         self._owes_seen = self._lags
 
-    def trace_seen(self, target: Target) -> None:
+    def catch_up(self) -> None:
+        """Do the share of that work that this frame owes. Only later frames need it."""
+        if self._lags:
+            held = sum(window is not None for window in self._windows) * TILES**2
+            # Whole levels cost the fewest calls.
+            self._owed += max(held * self._drift_steps / _SWEEP_STEPS, _LEAST_SWEPT)
+            levels, self._owed = divmod(self._owed, TILES**2)
+            if levels:
+                self._sweep(int(levels) * TILES**2)
+                self._lags = max(self._sweep_level, self._stale_from) >= 0
+        else:
+            self._stale_from = -1
+        self._drift_steps = 0.0
+
+    def trace_seen(self, target: Target, timer: PassTimer) -> None:
         """After `keep_up`, trace the blocks that a target's depths show, for the present Sun.
 
         They go to where their parents last saw the skyline, which a slow Sun hardly moves.
@@ -173,13 +181,15 @@ class Skyline:
             return
         self._owes_seen = False
         self._seen.clear()
-        self._seen.write(np.full(2, BLOCK_TEXELS // 8, np.uint32))
+        self._seen.write(_BLOCK_GROUPS)
         self._seen_blocks.bind_storage(0)
         self._seen.bind_storage(1)
         self._find_seen.run(target)
         self._texture.bind_image(0)
         self._trace.set_ints(0, -1, True)
         self._trace.dispatch_from(self._seen, 0)
+        timer.mark("skylines in view")
+        GL.glFlush()
 
     def _aim(self, lighting: Lighting) -> None:
         self._lighting, render_from_body = lighting, self._clipmap.render_from_body

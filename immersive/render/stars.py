@@ -10,6 +10,8 @@ from immersive.sky.stars import catalogue_stars
 
 # Cells along each side of a cube round the celestial sphere, which has no poles or seams.
 STAR_CELLS = 64
+# A visual magnitude holds at 545 nm, between the green channel and the blue.
+_VISUAL = 0.0, 80 / 85, 5 / 85
 _KELVINS = np.geomspace(2000.0, 20_000.0, 16)
 
 
@@ -25,6 +27,7 @@ def star_table() -> NDArray[np.uint32]:
     rows = np.zeros((len(cells), 2, 4), np.float32)
     rows[:, 0, :3] = stars.toward_j2000
     colors = np.array([lamp_color(float(kelvin)) for kelvin in _KELVINS])
+    colors /= (colors @ _VISUAL)[:, None]
     for channel, shares in enumerate(colors.T):
         rows[:, 1, channel] = stars.irradiance_w_m2 * np.interp(stars.kelvin, _KELVINS, shares)
     return np.concatenate((firsts, rows[np.argsort(cells, kind="stable")].view(np.uint32).ravel()))

@@ -204,4 +204,4 @@ def _put(table: dict[str, Any], path: list[str], value: Any) -> None:
             table.pop(other, None)
     if path == ["exposure", "time_s"]:
         table.pop("auto", None)
-    table[key] = value
+    table[key] = [value] if key == "distortion" and isinstance(value, int | float) else value

@@ -56,7 +56,7 @@ def _rock_heights_m(world: World, ground_m: Array, direction: Array) -> Array:
     """Return how much sooner than the ground each ray meets a rock."""
     middle_m = (ground_m.min(axis=0) + ground_m.max(axis=0)) / 2
     reach_m = float(np.linalg.norm(ground_m - middle_m, axis=1).max())
-    field, edits = world.rocks, world.scene.edits
+    field = world.rocks
     far_m = middle_m - _FAR_M * direction
     rays = ground_m - far_m
     distances_m = np.linalg.norm(rays, axis=1)
@@ -67,19 +67,18 @@ def _rock_heights_m(world: World, ground_m: Array, direction: Array) -> Array:
     across_m = (ground_m - middle_m) @ side
     order = np.argsort(across_m)
     across_m = across_m[order]
+    cells = []
     for octave in field.octaves:
-        smallest_m = MIN_DIAMETER_M * 2.0**octave
-        if 2 * smallest_m < 2 * reach_m * _SMALLEST_SHARE:
-            continue
-        cells = field.cells_near(octave, unit(middle_m), reach_m + 4 * smallest_m)
-        rocks = field.gather(cells, edits)
-        for n, rock in enumerate(rocks):
-            radius_m, offset_m = MAX_RADIUS * rock["diameter_m"], rock["centre_body_m"] - far_m
-            at_m = (rock["centre_body_m"] - middle_m) @ side
-            low, high = np.searchsorted(across_m, (at_m - 1.1 * radius_m, at_m + 1.1 * radius_m))
-            near = order[low:high]
-            near = near[np.linalg.norm(np.cross(rays[near], offset_m), axis=1) <= radius_m]
-            if len(near):
-                found_m = trace(field, rocks[n : n + 1], far_m, rays[near], length(offset_m) * 2)[0]
-                sooner_m[near] = np.maximum(sooner_m[near], distances_m[near] - found_m)
+        if (smallest_m := MIN_DIAMETER_M * 2.0**octave) >= reach_m * _SMALLEST_SHARE:
+            cells += field.cells_near(octave, unit(middle_m), reach_m + 4 * smallest_m)
+    rocks = field.gather(cells, world.scene.edits)
+    for n, rock in enumerate(rocks):
+        radius_m, offset_m = MAX_RADIUS * rock["diameter_m"], rock["centre_body_m"] - far_m
+        at_m = (rock["centre_body_m"] - middle_m) @ side
+        low, high = np.searchsorted(across_m, (at_m - 1.1 * radius_m, at_m + 1.1 * radius_m))
+        near = order[low:high]
+        near = near[np.linalg.norm(np.cross(rays[near], offset_m), axis=1) <= radius_m]
+        if len(near):
+            found_m = trace(field, rocks[n : n + 1], far_m, rays[near], 2 * length(offset_m))[0]
+            sooner_m[near] = np.maximum(sooner_m[near], distances_m[near] - found_m)
     return sooner_m

@@ -61,7 +61,7 @@ def checked_pose(pose: ArrayLike) -> Array:
 
 def altitude_m(world: World, eye_body_m: Array) -> float:
     """Return about how high a point is above the ground."""
-    radius_m = max(math.hypot(*eye_body_m.tolist()), 1e-9)
+    radius_m = math.hypot(*eye_body_m.tolist())
     height_m = radius_m - world.body.radius_m
     if height_m < -world.body.radius_m / 2:
         return height_m

@@ -33,7 +33,6 @@ class LiveSensor:
         self._asked: CameraSpec | None = None
         self._last: tuple[Array, float] | None = None
         self._frame = 0
-        self.exposure_s = self._wanted_s = 0.0
 
     def draw(self, camera: CameraSpec, state: State, body_from_camera: Array, wait: bool) -> None:
         """Expose one frame. Motion is found from the poses of this frame and the last."""
@@ -52,13 +51,13 @@ class LiveSensor:
         follow = self.renderer.settle if wait else self.renderer.stream
         follow(state, [View(body_from_camera, pinhole.tangents)])
         sensor.draw(spec, state, take, pinhole)
-        radiance = sensor.target.radiance
-        if spec.exposure.auto and is_new:
-            self.exposure_s = self._wanted_s = sensor.meter.choose_s(spec, radiance)
-        elif spec.exposure.auto:
-            self._wanted_s = sensor.meter.follow_s(spec, radiance) or self._wanted_s
-            self.exposure_s *= (self._wanted_s / self.exposure_s) ** min(dt_s / _SETTLING_S, 1.0)
-        sensor.detect(spec, take, self.exposure_s * 2.0**state.exposure.bias_ev)
+        given_s = None if spec.exposure.auto else spec.exposure.time_s
+        adapting = 1.0 if is_new else min(dt_s / _SETTLING_S, 1.0)
+        sensor.detect(spec, self._frame, given_s, adapting, 2.0**state.exposure.bias_ev)
+
+    @property
+    def exposure_s(self) -> float:
+        return self._sensor.detector.exposure_s
 
     def show(self, into: Texture, histogram: bool, room: Rect | None = None) -> None:
         """Fit the last frame to an image of display bytes, or to `room` within it."""
@@ -69,4 +68,4 @@ class LiveSensor:
         widest_px = _WIDEST_PX.get(self.renderer.quality.name, camera.width)
         spec = camera.resized(widest_px) if camera.width > widest_px else camera
         self.spec = spec if self._supersampled else replace(spec, supersampling=1)
-        self._asked, self._last, self.exposure_s = camera, None, camera.exposure.time_s
+        self._asked, self._last = camera, None

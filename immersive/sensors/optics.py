@@ -46,19 +46,23 @@ class Optics:
         self._spec: CameraSpec | None = None
         self._shape: tuple[object, ...] = ()
 
-    def aim(self, spec: CameraSpec, pinhole: Pinhole) -> None:
-        """Say which camera the next pinhole picture is for. The exposure meter needs this too."""
+    def aim(self, spec: CameraSpec, pinhole: Pinhole, take: Take | None = None) -> None:
+        """Describe the next pinhole picture. With no `take`, nothing moves."""
+        block = self._block
         self._bound.bind()
         if spec is not self._spec:
             self._adopt(spec)
-        self._block["frustum"] = pinhole.frustum
-        self._block.send()
+        block["frustum"] = pinhole.frustum
+        if take is None or not take.moves:
+            block["velocity"] = block["spin"] = 0.0
+        else:
+            rates = np.array((take.velocity_m_s, take.angular_velocity_rad_s))
+            velocity_m_s, spin_rad_s = (rates @ take.body_from_camera[:3, :3]).tolist()
+            block["velocity"], block["spin"] = (*velocity_m_s, 1 / NEAR_M), (*spin_rad_s, 1.0)
+        block.send()
 
-    def run(
-        self, radiance: Texture, depth: Texture, take: Take | None = None, exposure_s: float = 0.0
-    ) -> Texture:
-        """Return `rates`, after `aim`. The images are a precise Target's."""
-        self._move(take, exposure_s)
+    def run(self, radiance: Texture, depth: Texture) -> Texture:
+        """Return `rates`, once the detector is open. The images are a precise Target's."""
         passes = self._passes
         passes.fill("warp", self._samples, radiance, depth, self._map)
         self._bin(self._weights, self._reach)
@@ -88,18 +92,6 @@ class Optics:
             program.set_ints(0, axis, reach)
             program.dispatch_over(images[axis + 1].size)
 
-    def _move(self, take: Take | None, exposure_s: float) -> None:
-        block, spec = self._block, self._spec
-        assert spec is not None
-        if take is None or not take.moves:
-            block["velocity"] = block["spin"] = 0.0
-        else:
-            rates = np.array((take.velocity_m_s, take.angular_velocity_rad_s))
-            velocity_m_s, spin_rad_s = (rates @ take.body_from_camera[:3, :3]).tolist()
-            block["velocity"], block["spin"] = (*velocity_m_s, 1 / NEAR_M), (*spin_rad_s, 1.0)
-            block["shutter"] = *line_delays_s(spec), exposure_s * spec.on("motion_blur"), 0.0
-        block.send()
-
     def _adopt(self, spec: CameraSpec) -> None:
         lens, optics, block = spec.intrinsics, spec.optics, self._block
         sigma_px = optics.psf_sigma_px * spec.on("psf")
@@ -111,6 +103,7 @@ class Optics:
         power = optics.vignetting_power * spec.on("vignetting")
         block["frame"] = spec.supersampling, 0.0, len(halos), power
         block["band"][:, :3] = electrons_from_radiance(spec).T
+        block["shutter"] = *line_delays_s(spec), spec.on("motion_blur"), 0.0
         block["filters"] = ["rgb".index(colour) for colour in spec.bayer or "gggg"]
         self._spec = spec
 

@@ -1,5 +1,7 @@
 """A detector's 8-bit picture, made on the GPU: as bytes for a socket, or fitted to a display."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -22,8 +24,10 @@ class PictureMaker:
         self._counts = Buffer(owner, 4 * _BINS)
         self._described: dict[str, CameraSpec] = {}
 
-    def read(self, spec: CameraSpec, dn: Texture, channels: int) -> NDArray[np.uint8]:
-        """Return (height, width, 1 or 3) bytes. This waits for the GPU."""
+    def read(
+        self, spec: CameraSpec, dn: Texture, channels: int, meanwhile: Callable[[], None]
+    ) -> NDArray[np.uint8]:
+        """Return (height, width, 1 or 3) bytes. `meanwhile` is called before the wait."""
         quads = -(-spec.width * spec.height // 4)
         if self._words != quads * channels:
             self._owner.close()
@@ -37,6 +41,7 @@ class PictureMaker:
         program.set_ints(3, channels)
         program.dispatch(-(-quads // 256))
         self._readback.copy(self._bytes)
+        meanwhile()
         pixels = self._readback.wait_for(spec.height * spec.width * channels, np.uint8)
         return pixels.reshape(spec.height, spec.width, channels)
 

@@ -33,17 +33,16 @@ def stopping_tables() -> np.ndarray:
     return np.array(rows, np.float32)
 
 
-def track_counts(spec: CameraSpec, exposure_s: float, frame: int) -> tuple[int, int]:
-    """Return how many protons and electrons strike in one frame."""
+def strikes_s(spec: CameraSpec) -> tuple[float, float]:
+    """Return how many protons and how many electrons strike the detector in a second."""
     radiation, (pitch_x, pitch_y) = spec.radiation, spec.detector.pitch_um
-    dose_cm2_s = 1e-8 * spec.width * pitch_x * spec.height * pitch_y * exposure_s
-    means = [kind.flux_cm2_s * dose_cm2_s for kind in (radiation.protons, radiation.electrons)]
-    if not spec.on("radiation") or not any(means):
-        return 0, 0
-    if max(means) > MAX_TRACKS:
+    area_cm2 = 1e-8 * spec.width * pitch_x * spec.height * pitch_y * spec.on("radiation")
+    return area_cm2 * radiation.protons.flux_cm2_s, area_cm2 * radiation.electrons.flux_cm2_s
+
+
+def check_strikes(spec: CameraSpec, exposure_s: float) -> None:
+    if (count := max(strikes_s(spec)) * exposure_s) > MAX_TRACKS:
         raise ImmersiveError(
-            f"{max(means):,.0f} particles would strike in {exposure_s:g} s, and the limit is "
+            f"{count:,.0f} particles would strike in {exposure_s:g} s, and the limit is "
             f"{MAX_TRACKS:,} of a kind. Lower flux_cm2_s, or shorten the exposure."
         )
-    random = np.random.default_rng((spec.seed, frame))
-    return int(random.poisson(means[0])), int(random.poisson(means[1]))

@@ -1,6 +1,8 @@
 """A camera at work: the renderer, the optics and the detector in a row."""
 
 import math
+from collections.abc import Callable
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -16,11 +18,11 @@ from immersive.scene.posing import altitude_m
 from immersive.scene.state import State
 from immersive.sensors.capture import Capture
 from immersive.sensors.detector import Detector
-from immersive.sensors.metering import ExposureMeter
 from immersive.sensors.optics import Optics, line_delays_s
 from immersive.sensors.passes import Passes
 from immersive.sensors.picture import PictureMaker
 from immersive.sensors.pinhole import Pinhole, pinhole_for
+from immersive.sensors.radiation import check_strikes
 from immersive.sensors.ranging import RangeFinder
 from immersive.sensors.reading import Setting
 from immersive.sensors.take import Take
@@ -38,28 +40,23 @@ class Sensor:
         self.renderer, owner = renderer, renderer.owner.enter_context(Resources())
         passes = Passes(owner)
         self.optics, self.detector = Optics(owner, passes), Detector(owner, passes)
-        self.meter, self.picture = ExposureMeter(owner, passes), PictureMaker(owner, passes)
-        self.finder = RangeFinder(owner, renderer)
+        self.picture, self.finder = PictureMaker(owner, passes), RangeFinder(owner, renderer)
         self._still: tuple[CameraSpec, Pinhole] | None = None
 
     def capture(self, spec: CameraSpec, state: State, take: Take, layers: bool = False) -> Capture:
-        exposure_s = self.expose(spec, state, take)
-        dn, truth = self.detector.read(), self._layers(spec, state, take) if layers else {}
+        dn, exposure_s = self._exposed(spec, state, take, self.detector.read)
+        truth = self._layers(spec, state, take) if layers else {}
         return Capture(take, Setting.of(self.renderer.world, state), spec, dn, exposure_s, truth)
 
-    def expose(self, spec: CameraSpec, state: State, take: Take) -> float:
-        """Wait for the ground and its light, and fill the detector. Return the exposure's time."""
-        exposure_s = spec.exposure.time_s if take.exposure_s is None else take.exposure_s
-        pinhole = self.pinhole(spec, take, exposure_s)
-        self._settle_and_draw(spec, state, take, pinhole)
-        if take.exposure_s is None and spec.exposure.auto:
-            exposure_s = self.meter.choose_s(spec, self.target.radiance)
-            wider = self.pinhole(spec, take, exposure_s)
-            if (pinhole.frustum.left - wider.frustum.left) * spec.intrinsics.fx > _SPARED_PX:
-                self._settle_and_draw(spec, state, take, wider)
-            self.renderer.timer.mark("meter")
-        self.detect(spec, take, exposure_s)
-        return exposure_s
+    def capture_bytes(
+        self, spec: CameraSpec, state: State, take: Take, channels: int
+    ) -> np.ndarray:
+        """Return the 8-bit picture alone, (height, width, 1 or 3)."""
+
+        def read(meanwhile: Callable[[], None]) -> np.ndarray:
+            return self.picture.read(spec, self.detector.dn, channels, meanwhile)
+
+        return self._exposed(spec, state, take, read)[0]
 
     def pinhole(self, spec: CameraSpec, take: Take, exposure_s: float) -> Pinhole:
         """Return the picture that holds all that the lens sees, from first line to last."""
@@ -83,23 +80,53 @@ class Sensor:
         renderer.draw_radiance(state, target)
         if any(take.velocity_m_s):
             renderer.draw_coarse_depth(target)
-        self.optics.aim(spec, pinhole)
+        self.optics.aim(spec, pinhole, take)
 
-    def detect(self, spec: CameraSpec, take: Take, exposure_s: float) -> None:
-        """Take the picture that `draw` left through the optics and the detector."""
-        rates = self.optics.run(self.target.radiance, self.target.coarse_depth, take, exposure_s)
-        self.renderer.timer.mark("optics")
-        GL.glFlush()
-        self.detector.expose(spec, rates, exposure_s, take.frame)
-        self.renderer.timer.mark("detector")
-
-    def _settle_and_draw(
-        self, spec: CameraSpec, state: State, take: Take, pinhole: Pinhole
+    def detect(
+        self,
+        spec: CameraSpec,
+        frame: int,
+        exposure_s: float | None,
+        adapting: float = 1.0,
+        brighter: float = 1.0,
     ) -> None:
-        self.renderer.timer.mark("start")
-        self.renderer.keep_up(state, [View(take.body_from_camera, pinhole.tangents)])
-        self.renderer.timer.mark("skyline")
+        """Take the picture that `draw` left through the optics and the detector. None meters it."""
+        radiance, timer = self.target.radiance, self.renderer.timer
+        time = radiance if exposure_s is None else exposure_s
+        self.detector.open(spec, frame, time, adapting, brighter)
+        rates = self.optics.run(radiance, self.target.coarse_depth)
+        timer.mark("optics")
+        GL.glFlush()
+        self.detector.expose(rates)
+        timer.mark("detector")
+
+    def _exposed(
+        self, spec: CameraSpec, state: State, take: Take, read: Callable[..., np.ndarray]
+    ) -> tuple[np.ndarray, float]:
+        """Wait for the ground and its light. Return what `read` makes of them, and the exposure."""
+        renderer, exposure_s = self.renderer, take.exposure_s
+        if exposure_s is None and not spec.exposure.auto:
+            exposure_s = spec.exposure.time_s
+        pinhole = self.pinhole(spec, take, exposure_s or spec.exposure.time_s)
+        renderer.timer.mark("start")
+        renderer.keep_up(state, [View(take.body_from_camera, pinhole.tangents)])
+        renderer.timer.mark("streaming")
         self.draw(spec, state, take, pinhole)
+        self.detect(spec, take.frame, exposure_s)
+        pixels = read(self._catch_up)
+        if exposure_s is None:
+            exposure_s = self.detector.exposure_s
+            wider = self.pinhole(spec, take, exposure_s).frustum
+            if (pinhole.frustum.left - wider.left) * spec.intrinsics.fx > _SPARED_PX:
+                return self._exposed(spec, state, replace(take, exposure_s=exposure_s), read)
+        check_strikes(spec, exposure_s)
+        return pixels, exposure_s
+
+    def _catch_up(self) -> None:
+        self.renderer.timer.mark("readback")
+        self.renderer.skyline.catch_up()
+        self.renderer.timer.mark("skylines for later frames")
+        GL.glFlush()
 
     def _layers(self, spec: CameraSpec, state: State, take: Take) -> dict[str, np.ndarray]:
         lens, shape = spec.intrinsics, (spec.height, spec.width)

@@ -64,6 +64,7 @@ class Surface:
         self.soil = LastingSoil(self.body.radius_m, lambda grid: self._shape(grid)[0])
         self._patch = lru_cache(maxsize=64)(self._make_patch)
         self._was_low = False
+        self._under: tuple[object, float] = None, 0.0
         self._nearing: dict[float, tuple[Chart, int, int, float]] = {}
         self._ahead = ThreadPoolExecutor(1, "footing")
 
@@ -143,6 +144,13 @@ class Surface:
 
     def ground_under_m(self, up_body: Array, eye_m: float) -> float:
         """Return the ground's height, only as finely as an eye at `eye_m` needs it."""
+        # One frame asks several times.
+        key = up_body.tolist(), eye_m, self.soil.version
+        if (last := self._under)[0] != key:
+            self._under = last = key, self._find_ground_m(up_body, eye_m)
+        return last[1]
+
+    def _find_ground_m(self, up_body: Array, eye_m: float) -> float:
         # An eye that was low probably still is, and then the coarser looks would change nothing.
         if self._was_low and eye_m - (ground_m := self.footing_m(up_body)) < 16.0:
             return ground_m

@@ -86,6 +86,19 @@ def move_about(app):
     yield from until(lambda: floor_m(app)[2] < 0.01, "landing")
 
 
+def look_through_a_camera(app):
+    def bars_and_plot():
+        screen = x11.screenshot().astype(int)
+        blue = screen[..., 2] - screen[..., 0] > 60
+        return screen[-40:].max() == 0 < screen[-60].min(), blue[260:320, 370:].sum() > 50
+
+    xdotool("key", "o")
+    yield from until(lambda: bars_and_plot() == (True, True), "the helmet camera's wide picture")
+    assert app.state.camera == "helmet" and app.loop.visit.screenshot()[-40:].max() == 0
+    xdotool("key", "i")
+    yield from until(lambda: bars_and_plot() == (False, False), "the eye")
+
+
 def use_the_panel(app):
     xdotool("key", "space")
     yield from until(lambda: app.state.clock.paused, "the pause")
@@ -114,6 +127,7 @@ def use_the_panel(app):
 def visit(folder, app):
     window = x11.focus_window("Immersive")
     yield from move_about(app)
+    yield from look_through_a_camera(app)
     xdotool("key", "F12")
     yield from until(lambda: app.notice.startswith("Saved"), "the screenshot")
     yield from use_the_panel(app)

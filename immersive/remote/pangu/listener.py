@@ -14,7 +14,7 @@ from immersive.remote.pangu import wire
 MAX_CLIENTS = 32
 # How long a client may leave a request half sent, or a reply unread.
 PATIENCE_S = 30.0
-_CHUNK_BYTES = 1 << 20
+_CHUNK_BYTES = 1 << 16
 _log = logging.getLogger(__name__)
 
 

@@ -63,11 +63,8 @@ class Service:
             return np.zeros((spec.height, spec.width, channels), np.uint8)
         rates = self.world_rates(viewer.axes, np.array((viewer.velocity_m_s, viewer.spin_rad_s)))
         velocity_m_s, spin_rad_s = map(vec3, rates @ self.frame.body_from_local.T)
-        sensor = self._sensor
-        sensor.expose(
-            spec, self._state(settings, pose), Take(pose, velocity_m_s, spin_rad_s, frame)
-        )
-        return sensor.picture.read(spec, sensor.detector.dn, channels)
+        take = Take(pose, velocity_m_s, spin_rad_s, frame)
+        return self._sensor.capture_bytes(spec, self._state(settings, pose), take, channels)
 
     def world_rates(self, axes: Array, rates: Array) -> Array:
         return rates if self.conventions.rates == "world" else rates @ axes.T

@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 from OpenGL import GL
+from OpenGL.raw.GL.VERSION.GL_4_5 import glClearNamedBufferData as _clear_buffer
 from OpenGL.raw.GL.VERSION.GL_4_5 import glGetNamedBufferSubData as _read_buffer
 from OpenGL.raw.GL.VERSION.GL_4_5 import glGetTextureImage as _read_texture
 from OpenGL.raw.GL.VERSION.GL_4_5 import glNamedBufferSubData as _write_buffer
@@ -138,9 +139,7 @@ class Buffer:
         return array
 
     def clear(self) -> None:
-        GL.glClearNamedBufferData(
-            self.name, GL.GL_R32UI, GL.GL_RED_INTEGER, GL.GL_UNSIGNED_INT, None
-        )
+        _clear_buffer(self.name, GL.GL_R32UI, GL.GL_RED_INTEGER, GL.GL_UNSIGNED_INT, None)
 
     def bind_storage(self, index: int) -> None:
         GL.glBindBufferBase(GL.GL_SHADER_STORAGE_BUFFER, index, self.name)
@@ -152,7 +151,8 @@ class Readback:
     def __init__(self, owner: Resources, count: int) -> None:
         self._name = owner.create(GL.glCreateBuffers, GL.glDeleteBuffers)
         flags = GL.GL_MAP_READ_BIT | GL.GL_MAP_PERSISTENT_BIT | GL.GL_MAP_COHERENT_BIT
-        GL.glNamedBufferStorage(self._name, 4 * count, None, flags | GL.GL_CLIENT_STORAGE_BIT)
+        zeros = np.zeros(count, np.float32)
+        GL.glNamedBufferStorage(self._name, 4 * count, zeros, flags | GL.GL_CLIENT_STORAGE_BIT)
         address: Any = GL.glMapNamedBufferRange(self._name, 0, 4 * count, flags)
         floats = ctypes.cast(address, ctypes.POINTER(ctypes.c_float))
         self._values = np.ctypeslib.as_array(floats, (count,))
@@ -179,9 +179,15 @@ class Readback:
         self.written()
 
     def wait_for(self, count: int, dtype: DTypeLike) -> NDArray[Any]:
-        """Return a copy of the first values, as another type, when the GPU has written them."""
-        GL.glFinish()
+        """Do as `peek`, once they have been written. Later commands may still be running."""
+        flush, patience_ns = GL.GL_SYNC_FLUSH_COMMANDS_BIT, 10**9
+        while GL.glClientWaitSync(self._fence, flush, patience_ns) == GL.GL_TIMEOUT_EXPIRED:
+            pass
         self._forget()
+        return self.peek(count, dtype)
+
+    def peek(self, count: int, dtype: DTypeLike) -> NDArray[Any]:
+        """Return a copy of the first values, as they stand."""
         return self._values.view(dtype)[:count].copy()
 
     def written(self) -> None:

@@ -12,7 +12,7 @@ layout(std140, binding = BLOCK_OPTICS) uniform Optics {
     vec3 spin_rad_s;
     float moves;
     vec2 line_delay_s;
-    float blur_s;
+    float blurs;
     ivec4 filters;  // The channel of each pixel in a 2 x 2 block.
     // Grids. x: the step; y: the sigma of the blur onto it; z: the energy; w: the node on pixel 0.
     vec4 halo_base;

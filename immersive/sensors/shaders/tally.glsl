@@ -1,7 +1,6 @@
-// Counts pixels into BINS bins: first within the work group, which takes 64 x 64 of them.
+// Counts pixels into the BINS bins of COUNTS: first within the work group, which takes 64 x 64 of them.
 
 layout(local_size_x = 16, local_size_y = 16) in;
-layout(std430, binding = 0) buffer Counts { uint counts[]; };
 
 shared uint own_counts[BINS];
 
@@ -16,6 +15,6 @@ void tally(ivec2 size) {
     }
     barrier();
     for (uint i = gl_LocalInvocationIndex; i < BINS; i += 256u) {
-        if (own_counts[i] > 0u) atomicAdd(counts[i], own_counts[i]);
+        if (own_counts[i] > 0u) atomicAdd(COUNTS[i], own_counts[i]);
     }
 }

@@ -1,5 +1,7 @@
 // How many pixels have each 256th of the ADC's range.
+layout(std430, binding = 0) buffer Counts { uint counts[]; };
 #define BINS 256
+#define COUNTS counts
 #include "tally.glsl"
 
 layout(location = 0) uniform ivec4 job;  // x: the ADC's bits

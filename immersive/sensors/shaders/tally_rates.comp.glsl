@@ -1,6 +1,8 @@
-// How many pixels would have each rate, in sixteenths of an octave from 2^-16 e-/s. It reads the
-// pinhole picture, as the lens cannot be applied until the exposure's time is known.
-#define BINS 1024
+// How many pixels would have each rate. It reads the pinhole picture, as the lens cannot be applied
+// until the exposure's time is known.
+#define BINS RATE_BINS
+#define COUNTS rate_counts
+#include "exposure.glsl"
 #include "optics.glsl"
 #include "tally.glsl"
 

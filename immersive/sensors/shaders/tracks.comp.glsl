@@ -2,7 +2,7 @@
 #include "detector.glsl"
 
 layout(local_size_x = 64) in;
-layout(location = 0) uniform ivec4 job;      // x: how many; y: 0 for protons, 1 for electrons
+layout(location = 0) uniform ivec4 job;      // x: 0 for protons, 1 for electrons
 layout(location = 1) uniform vec4 spectrum;  // xy: ln of the least and greatest MeV; z: 1 - the power
 layout(binding = 0, r32ui) uniform uimage2DArray track_image;
 
@@ -13,14 +13,14 @@ layout(std430, binding = 0) readonly buffer Stopping { float tables[]; };  // ln
 const float MOST_LOSS = 0.1;
 
 float stopping_mev_um(float mev) {
-    int first = job.y * (STEPS + 2);
+    int first = job.x * (STEPS + 2);
     float at = clamp((log(mev) - tables[first]) / tables[first + 1], 0.0, float(STEPS) - 1.001);
     return exp(mix(tables[first + 2 + int(at)], tables[first + 3 + int(at)], fract(at)));
 }
 
 // Returns the MeV that it loses. Below the table it has under a micrometre to go, and stops.
 float cross_pixel(inout float mev, float path_um) {
-    float least_mev = exp(tables[job.y * (STEPS + 2)]), lost_mev = 0.0;
+    float least_mev = exp(tables[job.x * (STEPS + 2)]), lost_mev = 0.0;
     while (path_um > 0.0 && mev > 0.0) {
         float rate = stopping_mev_um(mev), step_um = min(path_um, MOST_LOSS * mev / rate);
         float loss_mev = step_um * stopping_mev_um(mev - 0.5 * rate * step_um);
@@ -41,8 +41,8 @@ float drawn_mev(float share) {
 }
 
 void main() {
-    uint index = gl_GlobalInvocationID.x, stream = job.y == 0 ? PROTONS : ELECTRONS;
-    if (index >= uint(job.x)) return;
+    uint index = gl_GlobalInvocationID.x, stream = job.x == 0 ? PROTONS : ELECTRONS;
+    if (index >= strikes[job.x].w) return;
     vec4 luck = draws(index, stream);
     ivec2 size = imageSize(track_image).xy;
     // Of particles from all sides alike, a flat face catches each in proportion to its cosine.

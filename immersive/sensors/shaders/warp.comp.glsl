@@ -1,4 +1,5 @@
 // The light on each sample of the focal plane: distorted, vignetted, and swept by the camera's motion.
+#include "exposure.glsl"
 #include "image_pass.glsl"
 #include "optics.glsl"
 
@@ -49,6 +50,7 @@ vec4 result_at(ivec3 texel) {
     if (moves > 0.0) {
         float t_s = dot((vec2(texel.xy) + 0.5 - 0.5 * size) / supersampling, line_delay_s);
         middle = uv_after(tangents, t_s);
+        float blur_s = blurs * exposure_s;
         if (blur_s > 0.0) {
             vec2 start = uv_after(tangents, t_s - 0.5 * blur_s), end = uv_after(tangents, t_s + 0.5 * blur_s);
             run = end - start;

@@ -79,6 +79,18 @@ def plain(tmp_path_factory):
         yield simulator
 
 
+def test_two_screens_share_what_a_camera_sends(plain, tmp_path):
+    more = "[views.nav]\nkind = 'camera'\ncamera = 'ideal'\n[presets.nav]\nnav = ['r1c2', 'r1c3']"
+    layout = write_wall(tmp_path / "wall.toml", 1, 3, (100, 100), more=more)
+    view = VIEW | {"sun": (270, 20), "look": (90, -5)}
+    _, left, right = plain.render_wall(layout, preset="nav", **view)
+    # The square picture stands between black bars. 5° is a third of its half height.
+    assert left[:, :50].max() == right[:, 50:].max() == 0
+    picture = np.hstack((left[:, 50:], right[:, :50])).astype(int)
+    assert picture[:32].max() == 0 and picture[36:80] == pytest.approx(0.7 * 255, rel=0.03)
+    assert (picture[84:, 60:, 2] - picture[84:, 60:, 0] > 60).any(), "the histogram"
+
+
 def test_a_preset_shows_the_crew_member_from_above_and_from_behind(plain, tmp_path):
     more = "[views.plan]\nkind = 'overhead'\ndistance_m = 10\nfov_deg = 90\n"
     more += "[presets.Watch]\nr1c2 = 'plan'\nr1c3 = 'chase'"
