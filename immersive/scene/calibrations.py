@@ -93,7 +93,7 @@ def _table(text: str) -> dict[Any, Any]:
             root = ElementTree.fromstring(re.sub(r"^\s*<\?xml.*?\?>", "", text))
             return {node.tag: node.findtext("data", node.text or "") for node in root}
         # OpenCV's first line is not YAML. The base loader makes nothing but strings.
-        text = re.sub(r"(?m)^\s*%YAML.*", "", text).replace("\t", "  ")
+        text = re.sub(r"(?m)^\s*%YAML.*", "", text).expandtabs(3).replace("\xa0", " ")
         table = next(filter(None, yaml.load_all(text, yaml.BaseLoader)), None)
     except (yaml.YAMLError, ElementTree.ParseError, RecursionError) as error:
         cause = " ".join(str(error).replace('in "<unicode string>",', "at").split())[:200]

@@ -33,7 +33,7 @@ def read_flight(
             continue
         command = "" if re.match(r"[-+.\d]", words[0]) else words.pop(0).lower()
         if command not in _COUNTS:
-            unknown.append(f"{number} ({command[:20]})")
+            unknown.append(f"{number} ({command[:20]!r})")
             continue
         where = f"{path}, line {number}"
         values = _numbers(words, _COUNTS[command], where)

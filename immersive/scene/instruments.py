@@ -14,7 +14,7 @@ import tomli_w
 from msgspec.structs import fields, replace
 
 from immersive.errors import ImmersiveError
-from immersive.files import atomic_write, shipped
+from immersive.files import atomic_write, read_text, shipped
 from immersive.geometry.vectors import Array
 from immersive.scene.calibrations import read_calibration
 from immersive.scene.camera_spec import STAGES, CameraSpec
@@ -37,7 +37,7 @@ def camera_named(source: Source | CameraSpec, changes: Mapping[str, Any] = {}) -
     if not isinstance(source, CameraSpec):
         path = _file_for(source, "cameras", "--camera")
         if path.suffix.lower() == ".toml":
-            source = read_toml(path, CameraSpec, VERSION, "camera file")
+            source = read_toml(path, CameraSpec, VERSION, "camera file", _text(path))
         else:
             source = read_calibration(path)
         source = replace(source, name=source.name or path.stem)
@@ -65,7 +65,7 @@ def camera_of_kernel(
 def lidar_named(source: Source | LidarSpec, changes: Mapping[str, Any] = {}) -> LidarSpec:
     if not isinstance(source, LidarSpec):
         path = _file_for(source, "lidars", "--lidar")
-        source = read_toml(path, LidarSpec, VERSION, "LiDAR file")
+        source = read_toml(path, LidarSpec, VERSION, "LiDAR file", _text(path))
         source = replace(source, name=source.name or path.stem)
     return changed(source, changes)
 
@@ -127,6 +127,12 @@ def _file_for(source: Source, folder: str, option: str) -> Path:
         known = ", ".join(preset_names(folder))
         raise ImmersiveError(f"{option} {os.fspath(source)!r} is not a file, or one of {known}.")
     return path
+
+
+def _text(path: Path) -> str:
+    if not (text := read_text(path)).strip():
+        raise ImmersiveError(f"{path} is empty. `immersive camera show --out` writes one to edit.")
+    return text
 
 
 def _value(text: str) -> Any:

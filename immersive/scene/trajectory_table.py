@@ -25,6 +25,9 @@ from immersive.sky.time import parse_time
 from immersive.terrain.surface import Surface
 
 _TITLE_LINES = 100
+_COMMENT = re.compile(r"\s*#(?![A-Z/0]+[!?]|N/A)")  # Not a spreadsheet's #DIV/0!
+# Days as spreadsheets count them, Modified Julian Dates and Julian Dates.
+_DAY_COUNTS = (20_000, 80_000), (2_400_000, 2_500_000)
 _SPELLINGS = {
     "time": "time utc timeutc utctime date datetime timestamp epoch t ts times timesec seconds",
     "lat": "lat latitude",
@@ -71,7 +74,7 @@ class _Table:
                 raise ImmersiveError(f"{path} has both {first!r} and {header!r}. Keep one.")
         self._headers, self.lines, self._rows = headers, list[int](), list[list[str]]()
         for line, cells in _rows(text, skipped + 1, delimiter):
-            if not any(map(tidy, cells)) or cells[0].lstrip().startswith("#") or cells == headers:
+            if not any(map(tidy, cells)) or _COMMENT.match(cells[0]) or cells == headers:
                 continue
             if any(map(tidy, cells[len(headers) :])):
                 raise ImmersiveError(
@@ -89,12 +92,15 @@ class _Table:
     def has(self, choices: tuple[tuple[str, ...], ...]) -> tuple[str, ...] | None:
         return next((roles for roles in choices if self.columns.keys() >= set(roles)), None)
 
+    def header(self, role: str) -> str:
+        return self._headers[self.columns[role]]
+
     def cells(self, role: str) -> list[str]:
         return [row[self.columns[role]] for row in self._rows]
 
     def numbers(self, role: str) -> Array:
         """Return a column in metres, degrees or plain numbers."""
-        header = self._headers[self.columns[role]]
+        header = self.header(role)
         unit, values = name_and_unit(header)[1], []
         is_length = (role[0] in "xyz" and role != "yaw") or role in ("height", "altitude")
         for line, cell in zip(self.lines, self.cells(role), strict=True):
@@ -106,7 +112,7 @@ class _Table:
                     metres = METRES.get(unit or "m", 1.0) if is_length else None
                     value = number(cell, self._mark, metres)
                 if not abs(value) <= (90.0 if role == "lat" else 1e12):
-                    raise NumberError("is out of range" if tidy(cell) else "is empty")
+                    raise NumberError("is out of range" if tidy(cell) else "has no value")
             except NumberError as error:
                 cause = str(error).partition(" Say which")[0].rstrip(".")
                 raise self.refusal(line, f"{header} {cell[:40]!r} {cause}.") from None
@@ -178,7 +184,12 @@ def _times_s(table: _Table, start_et_s: float) -> Array:
     """A column of plain numbers is seconds from the start."""
     cells = table.cells("time")
     if all(re.fullmatch(r"[-+]?(\d{0,7}([.,]\d*)?|[\d.,]+[eE][-+]?\d+)", tidy(c)) for c in cells):
-        times_s = start_et_s + table.numbers("time")
+        seconds, header = table.numbers("time"), table.header("time")
+        says_so = re.search(r"(?i)(?<![a-z])(s|sec|seconds)(?![a-z])", header)
+        if not says_so and any(low < seconds[0] < high for low, high in _DAY_COUNTS):
+            cause = f"{cells[0]} may be seconds or a date. Write UTC, or name the column time_s."
+            raise table.refusal(table.lines[0], cause)
+        times_s = start_et_s + seconds
     else:
         times_s = np.empty(len(cells))
         for n, cell in enumerate(cells):

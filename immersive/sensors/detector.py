@@ -122,6 +122,7 @@ class Detector:
             self.dn = Texture(owner, GL.GL_R16UI, size)
             self._readback = Readback(owner, (spec.width * spec.height + 1) // 2)
         chip, adc, rule, on = spec.detector, spec.adc, spec.exposure, spec.on
+        halo_energy = sum(halo.energy for halo in spec.optics.scatter) * on("scatter")
         self._block["constants"] = (
             (*strikes_s(spec), rule.min_s, rule.max_s),
             (
@@ -144,6 +145,6 @@ class Detector:
             ),
             (on("photon_noise"), on("dark_noise"), spec.blooming.spill, adc.top_dn),
             (*chip.pitch_um, chip.depth_um, 1e6 / spec.radiation.ev_per_pair),
-            (spec.smear.transfer_s * on("smear"), 0.0, 0.0, 0.0),
+            (spec.smear.transfer_s * on("smear"), halo_energy, 0.0, 0.0),
         )
         self._spec = spec

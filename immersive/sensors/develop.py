@@ -7,9 +7,11 @@ from immersive.scene.camera_spec import CameraSpec
 from immersive.sensors.band import white_balance
 
 
-def black_dn(spec: CameraSpec) -> float:
-    """A linear picture keeps the bias, so that an 8-bit camera's picture is its DN."""
-    return 0.0 if spec.adc.gamma == 1 else spec.bias_dn
+def black_and_white_dn(spec: CameraSpec) -> tuple[float, float]:
+    """A linear picture spans the ADC, so that an 8-bit camera's picture is its DN."""
+    if spec.adc.gamma == 1:
+        return 0.0, spec.adc.top_dn
+    return spec.bias_dn, spec.bias_dn + spec.saturation_e / spec.adc.gain_e_dn
 
 
 def developed(spec: CameraSpec, dn: NDArray[np.uint16]) -> NDArray[np.uint8]:
@@ -18,8 +20,8 @@ def developed(spec: CameraSpec, dn: NDArray[np.uint16]) -> NDArray[np.uint8]:
     if spec.bayer:
         gains = np.array(white_balance(spec), np.float32)
         values = (_demosaiced(values, spec.bayer) - spec.bias_dn) * gains + spec.bias_dn
-    black = black_dn(spec)
-    levels = np.clip((values - black) / (spec.adc.top_dn - black), 0, 1) ** (1 / spec.adc.gamma)
+    black, white = black_and_white_dn(spec)
+    levels = np.clip((values - black) / (white - black), 0, 1) ** (1 / spec.adc.gamma)
     return np.rint(255 * levels).astype(np.uint8)
 
 

@@ -9,7 +9,7 @@ from immersive.render.gl.program import Program
 from immersive.render.gl.resources import Buffer, Readback, Resources, Texture
 from immersive.scene.camera_spec import CameraSpec
 from immersive.sensors.band import white_balance
-from immersive.sensors.develop import black_dn
+from immersive.sensors.develop import black_and_white_dn
 from immersive.sensors.passes import Passes
 
 Rect = tuple[float, float, float, float]
@@ -71,7 +71,8 @@ class PictureMaker:
         program = self._passes.ready(name, into, dn)
         if self._described.get(name) is not spec:
             self._described[name] = spec
-            program.set_floats(0, spec.bias_dn, spec.adc.top_dn, 1 / spec.adc.gamma, black_dn(spec))
+            black_dn, white_dn = black_and_white_dn(spec)
+            program.set_floats(0, spec.bias_dn, white_dn, 1 / spec.adc.gamma, black_dn)
             program.set_floats(1, *white_balance(spec), bool(spec.bayer))
             program.set_ints(2, *("rgb".index(colour) for colour in spec.bayer or "gggg"))
         return program

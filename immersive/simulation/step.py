@@ -93,7 +93,7 @@ def apply(world: World, state: State, command: commands.Command, head: Array | N
         case commands.ShowSuit(shown):
             return replace(state, shows_suit=shown)
         case commands.SetCamera(name):
-            if name is not None and head is None:
+            if name is not None and head is None and state.editing.tool != "off":
                 state = apply(world, state, commands.SetTool("off"), head)
             return replace(state, camera=None if name is None else world.mounts[name].name)
         case commands.NextCamera():

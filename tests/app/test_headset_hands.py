@@ -88,11 +88,11 @@ def use_the_panel(wearer):
         red, _, blue = colours()
         return (blue - red > 5).sum(axis=(1, 2)).min()
 
-    def histogram_pixels():
-        above = colours()[:, :, : len(colours()[0, 0]) // 2]
-        return (abs(above.T - (140, 204, 255)).max(axis=-1) < 12).T.sum(axis=(1, 2)).min()
+    def lit_sky_pixels():
+        green = colours()[1]
+        return (green[:, : green.shape[1] * 2 // 5] > 100).sum(axis=(1, 2)).min()
 
-    assert panel_pixels() < 100 and histogram_pixels() == 0
+    assert panel_pixels() < 100 and lit_sky_pixels() == 0
     yield from wearer.click(remote.left, "b")
     yield from until(lambda: panel_pixels() > 10_000, "the panel, in both eyes")
     yield from wearer.press("Time", "Rate", "6", "0")
@@ -100,7 +100,7 @@ def use_the_panel(wearer):
     yield from until(lambda: app.state.clock.rate == 60, "the typed rate")
     yield from wearer.press("Light", "Next")
     yield from until(lambda: app.state.camera == "helmet", "the camera")
-    yield from until(lambda: histogram_pixels() > 100, "the camera's picture, in both eyes")
+    yield from until(lambda: lit_sky_pixels() > 2000, "the camera's picture, in both eyes")
     yield from wearer.press("Eye")
     yield from until(lambda: app.state.screen is None, "the picture to go")
     yield from wearer.press("Rocks", "tool")

@@ -255,10 +255,13 @@ def test_motion_blurs_and_the_detectors_settings_hold(client):
         assert np.median(image()) == pytest.approx(expected, abs=1.5)
         client.ask(number, u(0) + undo)
     helmet = pixels(client.ask(30, u(2)))
-    client.ask(312, u(2) + d(1, 1, 1))
-    client.ask(313, u(2) + d(0, 0, 0))
-    client.ask(308, u(2) + d(200))
+    for number, arguments in (307, d(1e-9)), (313, d(0, 0, 0)), (308, d(200)):
+        client.ask(number, u(2) + arguments)
     assert pixels(client.ask(30, u(2))).max() < 20 < helmet.max()
+    client.ask(307, u(2) + d(1e-5))
+    dim = np.median(pixels(client.ask(30, u(2))))
+    client.ask(312, u(2) + d(30, 30, 30))
+    assert np.median(pixels(client.ask(30, u(2)))) > 2 * dim
 
 
 def test_time_and_cosmetic_settings_are_taken(client):

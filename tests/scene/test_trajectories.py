@@ -65,7 +65,7 @@ def test_a_flight_file_has_changes_times_and_lines_that_are_reported(read, caplo
     assert positions_m == pytest.approx(np.array(((0, 0, 700), (10, 0, 695), (10, 0, 695))))
     assert axes[1, :, 2] == pytest.approx((-1, 0, 0))  # A positive yaw turns left.
     assert flight.et_s - parse_time(START) == pytest.approx((0, 0.5, 60))
-    assert "line 4 (sun_colour)" in caplog.text
+    assert "line 4 ('sun_colour')" in caplog.text
     other = read(text, "fli", conventions={"yaw": "clockwise"})
     assert local(other)[1][1, :, 2] == pytest.approx((1, 0, 0))
 
@@ -116,10 +116,12 @@ def test_every_form_of_position_and_attitude_gives_one_pose(read, text):
         ("a,b\n1,2", "csv", "no header that names a position"),
         ("x,y,z\n1,2,3", "csv", "no attitude"),
         ("x,y,z,az,el\n", "csv", "0 frames"),
-        (TABLE.replace("495", ""), "csv", "line 3: z '' is empty"),
+        (TABLE.replace("495", ""), "csv", "line 3: z '' has no value"),
         (TABLE.replace("495", "-5"), "csv", "Frame 1 .* under the ground"),
         (TABLE.replace("\n0.5", "\n-1"), "csv", "line 3: time runs backward"),
         (TABLE.replace("\n0.5", "\n9e9"), "csv", "outside the SPICE kernels"),
+        (TABLE.replace("\n0", "\n46350"), "csv", "may be seconds or a date"),
+        (TABLE.replace("\n0,", "\n#DIV/0!,"), "csv", "line 2: Cannot read the time"),
         (TABLE + "1,2,3,4,5,6,7,8", "csv", "8 values on line 4"),
         ("start 0 0 9 0 0", "fli", "line 1 needs 6 numbers"),
         ("quaternion 0 0 9 0 0 0 0", "fli", "quaternion of zero"),

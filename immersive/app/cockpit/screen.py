@@ -22,8 +22,9 @@ LIVE, SILENT, STOPPED, DONE = (
 # In a window it is nearer than anything that could hide it.
 _WINDOW_M, _WINDOW_SHARE, _MARGIN_SHARE = 0.06, 0.42, 0.012
 # In a headset it stands above the line of sight to the work, tilted to face the eyes.
-_ROOM_M, _DIP_RAD = 0.9, math.radians(14.0)
-_ROOM_HEIGHTS_M = {"small": 0.39, "sensor": 0.6, "full": 0.9}
+# A sensor's stands higher still, where it hides only sky. Each is a height and a dip in degrees.
+_ROOM_M = 0.9
+_ROOM_PLACES = {"small": (0.39, 14.0), "full": (0.9, 14.0), "sensor": (0.55, -17.0)}
 
 
 class ScreenPlacer:
@@ -54,7 +55,7 @@ class ScreenPlacer:
         return Screen(corners_m, color_of(dig), progress)
 
     def _placed(self, state: State, head: Array, size: str) -> Corners:
-        self._tracking_m = self._tracking_m or _in_room(head, _ROOM_HEIGHTS_M[size])
+        self._tracking_m = self._tracking_m or _in_room(head, *_ROOM_PLACES[size])
         point, (a, b, c) = Room(state.rig).point, self._tracking_m
         return point(a), point(b), point(c)
 
@@ -87,10 +88,10 @@ def _in_window(rig: Rig, half_width: float, half_height: float) -> Corners:
     return corner_m, moved(corner_m, right, ASPECT * height_m), moved(corner_m, up, height_m)
 
 
-def _in_room(head: Array, height_m: float) -> Corners:
+def _in_room(head: Array, height_m: float, dip_deg: float) -> Corners:
     heading_rad = head_heading_rad(head)
     sin, cos = math.sin(heading_rad), math.cos(heading_rad)
-    down, out = math.sin(_DIP_RAD), math.cos(_DIP_RAD)
+    down, out = math.sin(math.radians(dip_deg)), math.cos(math.radians(dip_deg))
     right, up = (cos, 0.0, -sin), (-sin * down, out, -cos * down)
     eye_m = head.item(0, 3), head.item(1, 3), head.item(2, 3)
     middle_m = moved(eye_m, (-sin * out, -down, -cos * out), _ROOM_M)

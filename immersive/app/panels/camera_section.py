@@ -21,7 +21,7 @@ def camera_section(form: Form) -> None:
     if state.camera is None or finder is None:
         return
     spec, exposure_ms = finder.live.spec, 1e3 * finder.live.exposure_s
-    row("Frame", f"{spec.width} x {spec.height}, {spec.adc.bits} bits, {exposure_ms:.3g} ms")
+    row("Frame", f"{spec.width} x {spec.height}, {spec.adc.bits} bits, {exposure_ms:,.2f} ms")
     labelled("")
     if imgui.checkbox("Histogram", state.shows_histogram)[0]:
         form.send(commands.ShowHistogram(not state.shows_histogram))

@@ -30,6 +30,7 @@ layout(std140, binding = BLOCK_DETECTOR) uniform Detector {
     vec3 pixel_um;
     float pairs_per_mev;
     float transfer_s;
+    float halo_energy;
 };
 
 // Streams of random numbers. The pattern's is the same in every frame.

@@ -1,6 +1,6 @@
 // From digital numbers to a picture's levels, from 0 to 1. develop.py does the same in numpy.
 
-layout(location = 0) uniform vec4 curve;    // x: the bias; y: the greatest DN; z: 1 / gamma; w: the DN that is black
+layout(location = 0) uniform vec4 curve;    // x: the bias; y: the DN that is white; z: 1 / gamma; w: the DN that is black
 layout(location = 1) uniform vec4 balance;  // w: 1 for a colour camera
 layout(location = 2) uniform ivec4 filters;
 layout(binding = TEXTURE_INPUT_0) uniform usampler2DArray dns;

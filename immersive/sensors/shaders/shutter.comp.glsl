@@ -6,14 +6,21 @@ layout(std430, binding = 0) writeonly buffer Report { float reported_s; };
 
 shared uint counts[RATE_BINS];
 
+float rate_e_s(float bin) { return exp2(bin / 16.0 - 16.0); }
+
+// The halos are yet to come. They add about their energy times the mean, which the Sun can make large.
 float metered_s() {
     uint total = 0u, below = 0u;
-    for (int i = 0; i < RATE_BINS; ++i) total += counts[i];
+    float sum_e_s = 0.0;
+    for (int i = 0; i < RATE_BINS; ++i) {
+        total += counts[i];
+        sum_e_s += float(counts[i]) * rate_e_s(float(i) + 0.5);
+    }
     float wanted = metered_share * float(total);
     int bin = 0;
     while (bin < RATE_BINS - 1 && float(below + counts[bin]) < wanted) below += counts[bin++];
-    float rate_e_s = exp2((float(bin) + (wanted - float(below)) / max(float(counts[bin]), 1.0)) / 16.0 - 16.0);
-    return clamp(target_e / (rate_e_s + dark_e_s), limits_s.x, limits_s.y);
+    float direct_e_s = rate_e_s(float(bin) + (wanted - float(below)) / max(float(counts[bin]), 1.0));
+    return clamp(target_e / (direct_e_s + halo_energy * sum_e_s / float(total) + dark_e_s), limits_s.x, limits_s.y);
 }
 
 void main() {

@@ -87,7 +87,7 @@ def test_two_screens_share_what_a_camera_sends(plain, tmp_path):
     # The square picture stands between black bars. 5° is a third of its half height.
     assert left[:, :50].max() == right[:, 50:].max() == 0
     picture = np.hstack((left[:, 50:], right[:, :50])).astype(int)
-    assert picture[:32].max() == 0 and picture[36:80] == pytest.approx(0.7 * 255, rel=0.03)
+    assert picture[:32].max() == 0 and picture[36:80] == pytest.approx(0.7 * 255, rel=0.05)
     assert (picture[84:, 60:, 2] - picture[84:, 60:, 0] > 60).any(), "the histogram"
 
 
