@@ -110,6 +110,7 @@ def _open(sources: Sequence[Source], visit: Visit) -> tuple[World, Placement, Pa
         progress=lambda title, share: visit.tell(f"{title}: {share:.0%}", logged=False),
     )
     try:
+        world.mounts.check()
         return world, place(world, Viewpoint()), own_scene_file(sources)
     except BaseException:
         world.close()

@@ -59,6 +59,7 @@ def launch(world: World, viewpoint: Viewpoint, options: RunOptions) -> RunReport
         )
     if options.frames is not None and options.frames < 1:
         raise ImmersiveError("--frames must be 1 or more.")
+    world.mounts.check()
     state = place(world, viewpoint).state
     state = apply(world, state, commands.SetPlayback(options.rate, False), None)
     state = apply(world, state, commands.SetCamera(options.camera), None)

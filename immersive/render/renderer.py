@@ -90,17 +90,23 @@ class Renderer:
             self._targets[key] = Target(Resources(), size_px, layers, precise, samples)
         return self._use(self._targets[key])
 
-    def settle(self, state: State, views: Sequence[View], wholly: bool = True) -> None:
+    def settle(
+        self, state: State, views: Sequence[View], wholly: bool = True, for_stills: bool = False
+    ) -> None:
         """Wait until the ground, the rocks and their light are complete for these views.
 
         Unless `wholly`, wait for the ground, its shadows and a few rocks. The rest streams in.
+        `for_stills` promises that only precise targets will be drawn until the next call.
         """
+        # Dust is lit at places that no depth shows.
+        self.skyline.gather_lazily(for_stills and not state.loose_version)
         self.settle_shapes(state, views, wholly)
         self.shading.set_lighting(self.world.lighting(state), state.exposure.gain)
         self.skyline.finish(bounce=wholly or not self.driver.software)
 
     def keep_up(self, state: State, views: Sequence[View]) -> None:
         """Do as `settle` for the next draw alone, and let the bounce light lag a slow Sun."""
+        self.skyline.gather_lazily(True)
         self.settle_shapes(state, views)
         self.shading.set_lighting(self.world.lighting(state), 1.0)
         self.skyline.keep_up()

@@ -73,6 +73,7 @@ class Skyline:
         # For `keep_up`: what moves have made stale, and how far the Sun has gone since it last ran.
         self._moved_from, self._drift_steps = -1, math.inf
         self._lags, self._owes_seen, self._owed = False, False, 0.0
+        self._lazily = False
         blocks = (clipmap.size[0] // BLOCK_TEXELS) ** 2 * clipmap.count
         self._seen, self._seen_blocks = (
             Buffer(owner, 16 + 4 * blocks),
@@ -95,6 +96,7 @@ class Skyline:
             self._windows = list(windows)
         if settling:
             return
+        self.gather_lazily(False)
         self._calm_frames += 1
         if self._jumped:
             self.finish()
@@ -108,6 +110,15 @@ class Skyline:
             self._waited = 0
             self._sweep(self._budget)
         self._has_room = not shifts and self._waited % 2 == 1
+
+    def gather_lazily(self, lazily: bool) -> None:
+        """Gather bounce light only where a picture shows it, at a fraction of the cost.
+
+        That takes a pass for each picture, so live frames gather it all instead.
+        """
+        if self._lazily and not lazily:
+            self._stale_from, self._urgent = self._clipmap.count - 1, True
+        self._lazily = lazily
 
     def forget(self) -> None:
         """Have the next `finish` trace every tile."""
@@ -154,7 +165,7 @@ class Skyline:
         for level in range(max(self._moved_from, self._patched_from), -1, -1):
             if window := self._windows[level]:
                 self._run(level, tiles_of(window))
-                self._bounce.gather(level, TILES**2)
+                self._gather_level(level)
         self._moved_from = self._patched_from = -1
         self._owes_seen = self._lags
 
@@ -173,12 +184,17 @@ class Skyline:
         self._drift_steps = 0.0
 
     def trace_seen(self, target: Target, timer: PassTimer) -> None:
-        """After `keep_up`, trace the blocks that a target's depths show, for the present Sun.
+        """Do what has been put off, for the ground that a target's depths show."""
+        if self._owes_seen:
+            self._trace_blocks_seen(target)
+            timer.mark("skylines in view")
+        if self._lazily:
+            self._bounce.gather_seen(target)
+            timer.mark("bounce in view")
+            GL.glFlush()
 
-        They go to where their parents last saw the skyline, which a slow Sun hardly moves.
-        """
-        if not self._owes_seen:
-            return
+    def _trace_blocks_seen(self, target: Target) -> None:
+        """They go to where their parents last saw the skyline, which a slow Sun hardly moves."""
         self._owes_seen = False
         self._seen.clear()
         self._seen.write(_BLOCK_GROUPS)
@@ -188,8 +204,6 @@ class Skyline:
         self._texture.bind_image(0)
         self._trace.set_ints(0, -1, True)
         self._trace.dispatch_from(self._seen, 0)
-        timer.mark("skylines in view")
-        GL.glFlush()
 
     def _aim(self, lighting: Lighting) -> None:
         self._lighting, render_from_body = lighting, self._clipmap.render_from_body
@@ -223,9 +237,15 @@ class Skyline:
             if bounce and window and self._sweep_done == TILES**2:
                 if len(tiles) < TILES**2:
                     self._list(tiles_of(window))
-                self._bounce.gather(self._sweep_level, TILES**2)
+                self._gather_level(self._sweep_level)
             if not tiles or self._sweep_done == TILES**2:
                 self._sweep_level, self._sweep_done = self._sweep_level - 1, 0
+
+    def _gather_level(self, level: int) -> None:
+        if self._lazily:
+            self._bounce.put_off(level)
+        else:
+            self._bounce.gather(level, TILES**2)
 
     def _mend_level(self) -> None:
         """Refresh the next finer level that changed soil has shaded, and then start at the top."""

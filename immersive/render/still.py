@@ -26,7 +26,7 @@ def draw_still(
 ) -> Frame:
     """Return the views side by side. Automatic exposure is metered from this very picture."""
     target = renderer.target(size_px, len(views), precise=True)
-    renderer.settle(state, views)
+    renderer.settle(state, views, for_stills=True)
     exposure = state.exposure.adapted(meter_still(renderer, state, views, target).radiance_w_m2_sr)
     truth = read_truth(renderer, target, views, renderer.world.lighting(state).sun)
     radiance = target.radiance.read(GL.GL_RGBA, 4)

@@ -45,7 +45,10 @@ class Mounts:
 
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
-        self._specs = {spec.title.casefold(): spec for spec in scene.cameras}
+        self._specs: dict[str, MountSpec] = {}
+        for spec in scene.cameras:
+            if self._specs.setdefault(spec.title.casefold(), spec) is not spec:
+                raise ImmersiveError(f"Two cameras are named {spec.title!r}. Give each a `name`.")
         for name in sorted(preset_names(), key=lambda name: name != HELMET):
             self._specs.setdefault(name, MountSpec(name))
         self.names = [spec.title for spec in self._specs.values()]
@@ -58,6 +61,11 @@ class Mounts:
         if key not in self._made:
             self._made[key] = Mount(self._scene, self._specs[key])
         return self._made[key]
+
+    def check(self) -> None:
+        """Refuse a bad camera of the scene's now, and not when someone switches to it."""
+        for spec in self._scene.cameras:
+            self[spec.title]
 
     def after(self, name: str | None) -> str | None:
         """Return the next camera in turn. None is the eye, which follows the last."""

@@ -22,7 +22,7 @@ from tests.support import child
 from tests.support.dems import write_polar
 
 LIGHT = "--at", "0,0", "--sun", "170,40", "--quality", "low", "--surface", "lambert:0.2"
-FRAMES = 5
+FRAMES = 4
 
 
 @pytest.fixture

@@ -294,6 +294,7 @@ def test_time_and_cosmetic_settings_are_taken(client):
         (25, b"\0" + f(0, 0) + u(2**32 - 1, 2**32 - 1) + f(1, 0), "over the limit"),
         (31, u(0) + b"\0" + u(0, 2**32 - 1) + f(1, 1, 1), "over the limit"),
         (265, (f(10, 10) + u(2**31, 2**31) + f(0, 0) + u(9, 9)).ljust(128, b"\0"), "samples"),
+        (276, d(1e12), "kernels cover"),
         (288, u(5), "no camera 5"),
         (307, u(0) + d(-1), "time_s"),
     ],

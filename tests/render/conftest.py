@@ -29,6 +29,7 @@ def hills(hill_files):
 
 @pytest.fixture
 def unbounced(monkeypatch):
-    """Gather no bounce light, which is most of a settle. Only `radiance` and `image` hold any."""
+    """Gather no bounce light, which is slow. Only `radiance` and `image` hold any."""
     choose_platform(windowed=False)
-    monkeypatch.setattr("immersive.render.bounce.Bounce.gather", lambda *_: None)
+    for method in "gather", "gather_seen":
+        monkeypatch.setattr(f"immersive.render.bounce.Bounce.{method}", lambda *_: None)

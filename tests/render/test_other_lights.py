@@ -93,3 +93,17 @@ def test_a_model_casts_a_shadow_from_a_lamp(sphere_file, tmp_path):
     # Its deck, 1.4 m wide and half-way up, throws a shadow twice its size.
     assert np.mean(lux[(east_m < 0.8) & (north_m < 1.5)] < 0.2) > 0.97  # Earthshine is left.
     assert lux[(east_m > 3) & (east_m < 4) & (north_m < 1)].min() > 4
+
+
+def test_bounce_light_gathered_only_in_view_is_that_gathered_everywhere(hill_files, monkeypatch):
+    view = {"at": POLE, "height": 6, "look": (200, -10), "sun": (30, 6), "size": (96, 54)}
+    with Simulator(*hill_files, detail=False) as simulator:
+        simulator.add_model("suit", (-89.9995, 200))
+        simulator.render(quality="low", **view | {"look": (20, -10)})
+        lazy = simulator.render(quality="low", **view).radiance
+        skyline = simulator._renderer.skyline
+        monkeypatch.setattr(
+            skyline, "gather_lazily", lambda _, own=skyline.gather_lazily: own(False)
+        )
+        assert np.array_equal(simulator.render(quality="low", **view).radiance, lazy)
+        assert not skyline._lazily and np.median(lazy[-10:]) > 0

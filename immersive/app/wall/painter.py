@@ -56,7 +56,7 @@ class ScenePainter:
         self._screens = sorted({shot.screen for shot in shots})
         kinds = {(shot.size_px, len(shot.sides)) for shot in shots}
         self._sizes = min(len(shots), 2 * len(kinds), _MOST_SIZES) if live else 1
-        self._owned = ExitStack()
+        self._owned, self._live = ExitStack(), live
         self._spare: list[Renderer] = []
         self._renderers: dict[str, Renderer] = {}
         self._finders: dict[Renderer, Viewfinder] = {}
@@ -138,8 +138,11 @@ class ScenePainter:
     def _follow(self, wait: bool) -> None:
         for take in self._takes.values():
             if take.camera is None:
-                follow = take.renderer.settle if wait else take.renderer.stream
-                follow(take.state, take.views([take.span.whole(self._heads)]))
+                views = take.views([take.span.whole(self._heads)])
+                if wait:
+                    take.renderer.settle(take.state, views, for_stills=not self._live)
+                else:
+                    take.renderer.stream(take.state, views)
                 continue
             if take.renderer not in self._finders:
                 self._finders[take.renderer] = Viewfinder(take.renderer)

@@ -67,8 +67,9 @@ def _sun(per_unit: float, service: "Service", old: Settings, *values: float) -> 
 
 
 def _time(service: "Service", old: Settings, time_s: float) -> Settings:
-    if abs(time_s) > 1e10:
-        raise ImmersiveError("The global time is in seconds from the server's --time, up to 1e10.")
+    first_s, last_s = service.times_s
+    if not first_s <= time_s <= last_s:
+        raise ImmersiveError(f"The SPICE kernels cover times from {first_s:.0f} to {last_s:.0f} s.")
     return replace(old, time_s=time_s)
 
 

@@ -42,6 +42,9 @@ class Service:
         self._sensor, self._start, self.world = sensor, start, sensor.renderer.world
         self.frame, self.conventions, self.grey, self.raw = frame, conventions, grey, raw
         self.stopped, self._told = False, set[str]()
+        ephemeris = self.world.ephemeris
+        span_et_s = ephemeris.span_et_s if ephemeris.available else (-6e10, 2e11)
+        self.times_s = [et_s - start.clock.et_s for et_s in span_et_s]
         above = (0.0, 0.0, _FIRST_HEIGHT_M), conventions.axes_from_angles(0.0, -90.0, 0.0)
         self.latest = Settings(tuple(Viewer(spec, *above) for spec in cameras))
         # The shaders compile now, and no client waits for them.

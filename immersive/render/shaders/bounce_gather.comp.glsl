@@ -5,8 +5,8 @@
 #include "relief.glsl"
 
 layout(local_size_x = 8, local_size_y = 8) in;
-layout(location = 0) uniform ivec4 job;  // x: level
-layout(std430, binding = 0) readonly buffer Tiles { ivec2 tiles[]; };
+layout(location = 0) uniform ivec4 job;  // x: level, or -1 if each tile has its own
+layout(std430, binding = 0) readonly buffer Tiles { ivec2 tiles[]; };  // With its own level, a tile takes two.
 layout(binding = 0) writeonly uniform image2DArray bounce_image;
 
 const float GROWTH = 1.29 + 3.0 * BOUNCE_RISE;
@@ -17,6 +17,7 @@ const float FARTHEST_M = 1e5;
 const float TYPICAL_COSINE = 0.3;
 
 shared vec4 gathered[64];
+int own_level;
 
 // The probes' means are smoother, but near by they would smear a lit rim over its hidden side.
 float caught_at(vec2 offset_m, int level, float range_m, vec3 sun) {
@@ -26,18 +27,18 @@ float caught_at(vec2 offset_m, int level, float range_m, vec3 sun) {
 }
 
 vec4 light_on_bearing(ivec2 probe, int bearing) {
-    vec2 offset_m = probe_offset_m(probe, job.x);
+    vec2 offset_m = probe_offset_m(probe, own_level);
     vec3 sun = sun_direction * axes_at(offset_m);
-    vec2 lean = texelFetch(sunlit, probe_texel(probe, job.x), 0).zw;
+    vec2 lean = texelFetch(sunlit, probe_texel(probe, own_level), 0).zw;
     vec3 normal = vec3(lean, sqrt(1.0 - dot(lean, lean)));
-    float probe_m = PROBE_TEXELS * level_spacing_m(job.x);
-    float eye_m = height_m(offset_m, job.x) + 0.02 * probe_m;
+    float probe_m = PROBE_TEXELS * level_spacing_m(own_level);
+    float eye_m = height_m(offset_m, own_level) + 0.02 * probe_m;
     float angle = 2.0 * PI * (float(bearing) + 0.5) / BOUNCE_BEARINGS;
     vec2 along = vec2(cos(angle), sin(angle));
     float slope = -dot(lean, along) / normal.z;
     float highest = slope * inversesqrt(1.0 + slope * slope);  // A sine.
     vec3 light = vec3(0.0);  // Its sum, then its level and upward components.
-    int level = job.x;
+    int level = own_level;
     // Bearings start at different distances, so that their steps do not line up in rings.
     float last_m = 0.5 * probe_m * pow(GROWTH, fract(0.618034 * float(bearing))), stride = GROWTH - 1.0;
     float rate = 0.0;  // Of the last rise, for each unit of stride.
@@ -73,12 +74,14 @@ vec4 light_on_bearing(ivec2 probe, int bearing) {
 
 // A work group is a row of eight probes; its rows share out the bearings.
 void main() {
-    ivec2 probe = tiles[gl_WorkGroupID.z] * TILE_PROBES + ivec2(gl_GlobalInvocationID.x, gl_WorkGroupID.y);
+    uint index = job.x < 0 ? 2u * gl_WorkGroupID.z : gl_WorkGroupID.z;
+    own_level = job.x < 0 ? tiles[index + 1u].x : job.x;
+    ivec2 probe = tiles[index] * TILE_PROBES + ivec2(gl_GlobalInvocationID.x, gl_WorkGroupID.y);
     vec4 sum = vec4(0.0);
     for (int i = int(gl_LocalInvocationID.y); i < BOUNCE_BEARINGS; i += 8) sum += light_on_bearing(probe, i);
     gathered[gl_LocalInvocationIndex] = sum;
     barrier();
     if (gl_LocalInvocationID.y != 0u) return;
     for (uint row = 1u; row < 8u; ++row) sum += gathered[8u * row + gl_LocalInvocationID.x];
-    imageStore(bounce_image, probe_texel(probe, job.x), sum * (BOUNCE_SCALE * 2.0 * PI / BOUNCE_BEARINGS));
+    imageStore(bounce_image, probe_texel(probe, own_level), sum * (BOUNCE_SCALE * 2.0 * PI / BOUNCE_BEARINGS));
 }
