@@ -19,7 +19,7 @@ def pictures(moon):
         .image
     )
     yield moon.camera("navcam").capture(look=(285, -8)).image
-    yield moon.camera("navcam", percentile=99.9).capture(look=(30, -8)).image
+    yield moon.camera("navcam").capture(look=(30, -8)).image
     yield moon.camera("mardi").capture(pose=site.pose((40, -20, 70), (293, -40))).image
     yield moon.camera("amica", protons=STORM).capture(pose=site.pose((0, 0, 9000), (0, -90))).image
     scan = moon.lidar("scanning", size=(512, 512), fov_deg=(70, 70)).scan(height=3, look=(285, -8))

@@ -13,7 +13,7 @@ from OpenGL import GL
 from displays.frame import Eye, Picture
 from immersive.app.cockpit.cockpit import Cockpit
 from immersive.app.cockpit.screen import camera_view
-from immersive.app.viewfinder import Viewfinder
+from immersive.app.viewfinder import Viewfinder, Viewfinders
 from immersive.errors import ImmersiveError
 from immersive.geometry.vectors import Array
 from immersive.geometry.view import View, centred_tangents
@@ -32,7 +32,6 @@ from immersive.simulation.rig import (
     EYE_FROM_CAMERA,
     body_from_tracking,
     body_from_window,
-    head_on_body,
     window_head,
 )
 from immersive.simulation.step import apply, step
@@ -59,15 +58,14 @@ class Visit:
     ) -> None:
         self.gloved, self.unsaved = gloved, False
         self.world, self.state, self.fov_deg = world, state, fov_deg
-        self.renderer = Renderer(world, quality)
+        self.renderer = Renderer(world, quality, sizes=2)  # A view and a camera.
         self.treading = Treading(world)
         self.cockpit = Cockpit(world, dig)
         self.target: Target | None = None
         self._notice, self._notice_until_s = "", 0.0
         self._last_view: View | None = None
         self._filmed_s = 0.0
-        # A window's camera borrows the renderer. A headset's panel has one of its own.
-        self._finders: dict[bool, Viewfinder] = {}
+        self._finders = Viewfinders(self.renderer)
         self.viewfinder: Viewfinder | None = None
         self._head: Array | None = None
         self._shows_sensor = False
@@ -76,8 +74,7 @@ class Visit:
         try:
             self.cockpit.close()
         finally:
-            if True in self._finders:
-                self._finders[True].renderer.close()
+            self._finders.close()
             self.renderer.close()
 
     @property
@@ -177,9 +174,11 @@ class Visit:
             return
         self._filmed_s = now_s
         width, height = _LOW_FILM_PX if self.renderer.quality.name == "low" else _FILM_PX
-        if picture := self._sensor_picture((2 * width, 2 * height), on_panel=True):
-            self.renderer.finish.overlays.use_screen(picture.color)
-            self.renderer.timer.mark("camera's panel")
+        if self.state.camera is not None:
+            with self.renderer.timer.as_one("camera's panel"):
+                picture = self._sensor_picture((2 * width, 2 * height), on_panel=True)
+            if picture is not None:
+                self.renderer.finish.overlays.use_screen(picture.color)
         elif dig and dig.camera:
             size_px = width, height
             self.renderer.draw_camera(self.state, camera_view(dig.camera, size_px), size_px)
@@ -194,20 +193,13 @@ class Visit:
         state = self.state
         if state.camera is None:
             return None
-        if on_panel not in self._finders:
-            renderer = Renderer(self.world, self.renderer.quality) if on_panel else self.renderer
-            self._finders[on_panel] = Viewfinder(renderer, supersampled=not on_panel)
-        finder, rig = self._finders[on_panel], state.rig
-        head_body = head_on_body(rig, self._head)
         try:
-            pose = self.world.mounts[state.camera].body_from_camera(state, head_body)
-            finder.expose(state.camera, state, pose)
+            self.viewfinder = self._finders.expose(state, self._head, on_panel)
         except ImmersiveError as error:
             self.state, self.viewfinder = replace(state, camera=None), None
             self.tell(str(error))
             return None
-        self.viewfinder = finder
-        return finder.picture((*size_px, 1), state.shows_histogram)
+        return self.viewfinder.picture((*size_px, 1), state.shows_histogram)
 
     def shown_view(self, size_px: tuple[int, int]) -> View:
         """Return what a window shows of the last picture, which it crops to fill itself."""

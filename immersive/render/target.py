@@ -26,6 +26,7 @@ class Target:
         self._samples = 1 if precise else samples
         self.macros: Macros = {
             "SAMPLES": self._samples,
+            "PRECISE": int(precise),
             "RADIANCE_FORMAT": "rgba32f" if precise else "rgba16f",
             "BRIGHTEST": 1e30 if precise else 65000.0,
             "FAINTEST": 0.0 if precise else 5e-4,
@@ -49,9 +50,10 @@ class Target:
             self._has_objects, scale = True, 1 if self._samples == 1 else 2
             size = (scale * self.size[0], scale * self.size[1], self.size[2])
             for name in "OBJECT_DEPTH", "OBJECT_ID":
-                Texture(
+                image = Texture(
                     self.owner, GL.GL_R32UI, size, slot=TextureSlot[name], image=ImageSlot[name]
                 )
+                GL.glClearTexImage(image.name, 0, GL.GL_RED_INTEGER, GL.GL_UNSIGNED_INT, None)
             Texture(self.owner, GL.GL_R32UI, self.size, image=ImageSlot.OBJECT_PIXELS)
 
     @cached_property

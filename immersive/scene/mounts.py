@@ -28,6 +28,7 @@ class Mount:
                     "Add it with --model, or use helmet."
                 )
         self.camera: CameraSpec = camera_named(spec.camera, parse_changes(spec.set, "`set`"))
+        self.field_deg = max(self.camera.intrinsics.field_deg())
         self._own = pose_of(local_from_camera(*spec.look, spec.roll_deg), spec.offset_m)
 
     def body_from_camera(self, state: State, head_body: Pose) -> Array:

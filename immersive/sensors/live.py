@@ -2,6 +2,7 @@
 
 import math
 import time
+from typing import Literal
 
 from msgspec.structs import replace
 from OpenGL import GL
@@ -24,6 +25,10 @@ _FASTEST_M_S, _FASTEST_RAD_S = 2000.0, 12.0
 _WIDEST_PX = {"low": 384, "medium": 1280, "high": 2048}
 
 
+# What becomes of the renderer's ground: it is waited for, follows the camera, or is left as it is.
+Ground = Literal["settled", "streamed", "borrowed"]
+
+
 class LiveSensor:
     """`spec` is the camera as it is drawn, which at a low quality has fewer pixels."""
 
@@ -34,7 +39,9 @@ class LiveSensor:
         self._last: tuple[Array, float] | None = None
         self._frame = 0
 
-    def draw(self, camera: CameraSpec, state: State, body_from_camera: Array, wait: bool) -> None:
+    def draw(
+        self, camera: CameraSpec, state: State, body_from_camera: Array, ground: Ground
+    ) -> None:
         """Expose one frame. Motion is found from the poses of this frame and the last."""
         is_new = camera is not self._asked
         if is_new:
@@ -48,8 +55,9 @@ class LiveSensor:
         self._frame += 1
         take = Take(body_from_camera, velocity, spin, self._frame)
         pinhole = sensor.pinhole(spec, take, self.exposure_s)
-        follow = self.renderer.settle if wait else self.renderer.stream
-        follow(state, [View(body_from_camera, pinhole.tangents)])
+        if ground != "borrowed":
+            follow = self.renderer.settle if ground == "settled" else self.renderer.stream
+            follow(state, [View(body_from_camera, pinhole.tangents)])
         sensor.draw(spec, state, take, pinhole)
         given_s = None if spec.exposure.auto else spec.exposure.time_s
         adapting = 1.0 if is_new else min(dt_s / _SETTLING_S, 1.0)

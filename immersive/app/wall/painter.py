@@ -147,7 +147,8 @@ class ScenePainter:
             if take.renderer not in self._finders:
                 self._finders[take.renderer] = Viewfinder(take.renderer)
             pose = take.body_from_view @ EYE_FROM_CAMERA
-            self._finders[take.renderer].expose(take.camera, take.state, pose, wait)
+            finder = self._finders[take.renderer]
+            finder.expose(take.camera, take.state, pose, "settled" if wait else "streamed")
 
     def _sensor_painting(self, take: _Take, framing: Framing, layers: int) -> Painting:
         """Screens in one plane share one picture between them."""

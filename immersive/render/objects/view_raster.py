@@ -19,8 +19,8 @@ class ViewRaster:
     def draw(self, target: Target, instances: int) -> None:
         self._clear.dispatch_over(target.size)
         self._cull.dispatch(-(-instances // 64))
-        # One program runs both rounds, so that the second finds the very bits of the first.
-        for naming in False, True:
+        # One program runs every round, so that the later ones find the very bits of the first.
+        for naming in range(3 if target.precise else 2):
             for queue, program in (
                 (Queue.SEEN, self._raster.small),
                 (Queue.SEEN_BIG, self._raster.big),
