@@ -21,7 +21,7 @@ from tests.remote.pangu_client import Client, f, pixels
 from tests.support import child
 from tests.support.dems import write_polar
 
-LIGHT = "--at", "0,0", "--sun", "170,40", "--quality", "low", "--surface", "lambert:0.2"
+LIGHT = "--at", "0,0", "--sun", "170,40", "--quality", "low"
 FRAMES = 4
 
 

@@ -55,13 +55,13 @@ def server(tmp_path_factory):
     site.write_landmark(folder / "plain.tif")
 
     def serve():
-        with Simulator(scene, surface="lambert:0.2") as simulator:
+        with Simulator(scene) as simulator:
             simulator.add_model("lander", (0.002, 0.002))
             keys = {
                 "width": WIDTH,
                 "height": HEIGHT,
                 "time_s": 0.004,
-                "f_number": 22,
+                "f_number": 16,
                 "on": ["motion_blur", "bias"],
             }
             cameras = (

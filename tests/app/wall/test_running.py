@@ -120,6 +120,9 @@ def wear_beside_a_stuck_wall(app):
     from displays.cluster.master import Master
     from immersive.app.wall.messages import Cue, decoded
 
+    # A quarter of the runtime's size is enough, and far quicker without a GPU.
+    draw = app.loop.visit.draw
+    app.loop.visit.draw = lambda size_px, eyes: draw((size_px[0] // 4, size_px[1] // 4), eyes)
     wall, waits, wait = app.loop.wall, [], Master.wait
     yield from until(lambda: app.loop.views > 4, "the headset")
     Master.wait = lambda master, timeout_s: waits.append(timeout_s) or wait(master, timeout_s)
