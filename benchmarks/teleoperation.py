@@ -83,7 +83,7 @@ def rendering(stack, world, state, spec, size_px):
     visit = stack.enter_context(closing(Visit(world, state, quality_named("high"), 100.0)))
     visit.state = begin(visit.cockpit.digger, visit.state, spec)
     visit.arrive(wholly=True)
-    headset = stack.enter_context(closing(ScriptedHeadset(course)))
+    headset = stack.enter_context(closing(ScriptedHeadset(course, visit.state)))
     loop = Loop(visit, headset, None)
     stack.enter_context(steady_interpreter())  # As in any run.
     print(f"{visit.renderer.driver.renderer}, 2 x {size_px} x {size_px}")

@@ -21,6 +21,7 @@ from immersive.scene.trajectory import Trajectory
 from immersive.sensors.capture import Capture
 from immersive.sensors.lidar import Scan
 from immersive.terrain.rock_edits import PlacedRock
+from immersive.terrain.small_body.report import ShapeReport
 
 __version__ = "0.1.0"
 __all__ = [
@@ -38,6 +39,7 @@ __all__ = [
     "Rocks",
     "RunReport",
     "Scan",
+    "ShapeReport",
     "Sighting",
     "Simulator",
     "Soil",

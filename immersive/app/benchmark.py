@@ -18,7 +18,6 @@ from immersive.app.launch import open_headset
 from immersive.app.simulator import check_lens
 from immersive.errors import ImmersiveError
 from immersive.geometry.body import body_from_local, lat_lon_deg
-from immersive.geometry.triples import normalised
 from immersive.geometry.vectors import length
 from immersive.geometry.view import EYE_SEPARATION_M, centred_tangents
 from immersive.render.frame import save_image
@@ -27,6 +26,7 @@ from immersive.scene import commands
 from immersive.scene.dig import Reading
 from immersive.scene.dig_spec import DigSpec
 from immersive.scene.fixtures import Drive, ModelSpec
+from immersive.scene.state import State
 from immersive.scene.viewpoint import Viewpoint, place
 from immersive.scene.world import World
 from immersive.simulation.inputs import Inputs
@@ -66,13 +66,15 @@ class ScriptedHeadset:
     """A wearer who pushes the stick forward and swings the head, looking 20° down.
 
     At a dig the wearer stands, and looks to and fro over the work and the camera's screen.
+    On a ride the wearer looks to and fro, as far down as the ride first does, or 60° at most.
     Pictures are copied into sRGB and depth targets by the code that fills a real swapchain.
     """
 
-    def __init__(self, course: Course) -> None:
+    def __init__(self, course: Course, state: State) -> None:
         from displays.transfer import StandInSwapchain
 
         self._size_px, self._digs = course.size_px, course.dig.starts
+        self._riding_deg = state.rig.pitch_deg if state.ride else None
         self._tangents = centred_tangents(_FOV_DEG, course.size_px)
         self._sides = (-0.5, 0.5) if course.stereo else (0.0,)
         self._swapchain = StandInSwapchain(course.size_px) if course.stereo else None
@@ -86,6 +88,8 @@ class ScriptedHeadset:
         yaw, pitch = 0.25 * time_s + 0.8 * math.sin(1.3 * time_s), math.radians(-20.0)
         if self._digs:
             yaw, pitch = 0.4 * math.sin(1.3 * time_s), math.radians(-40.0)
+        elif self._riding_deg is not None:
+            yaw, pitch = 0.8 * math.sin(1.3 * time_s), math.radians(max(self._riding_deg, -60.0))
         sy, cy, sp, cp = math.sin(yaw), math.cos(yaw), math.sin(pitch), math.cos(pitch)
         eyes = []
         for side in self._sides:
@@ -93,7 +97,7 @@ class ScriptedHeadset:
             pose[:3, :3] = (cy, sy * sp, sy * cp), (0, cp, -sp), (-sy, cy * sp, cy * cp)
             pose[:3, 3] = (0, _EYE_M, 0) + side * EYE_SEPARATION_M * pose[:3, 0]
             eyes.append(Eye(pose, self._tangents))
-        actions = Actions(move=(0.0, float(not self._digs)))
+        actions = Actions(move=(0.0, float(not self._digs and self._riding_deg is None)))
         self._frame = HeadsetFrame("focused", self._size_px, tuple(eyes), True, actions=actions)
 
     def begin_frame(self) -> HeadsetFrame:
@@ -132,7 +136,7 @@ def run_benchmark(world: World, viewpoint: Viewpoint, course: Course) -> dict[st
         state = apply(world, state, commands.SetCamera(course.camera), None)
         state = replace(
             state,
-            rig=replace(state.rig, flying=False, speed_m_s=course.speed_m_s),
+            rig=replace(state.rig, flying=state.ride is not None, speed_m_s=course.speed_m_s),
             comfort=replace(state.comfort, vignette=False),
             helmet_lamps=state.helmet_lamps or course.loaded,
         )
@@ -143,7 +147,9 @@ def run_benchmark(world: World, viewpoint: Viewpoint, course: Course) -> dict[st
         if course.dig.starts:
             _begin_digging(visit, course.dig)
         visit.arrive(wholly=True)
-        result = _timed_walk(visit, stack.enter_context(closing(ScriptedHeadset(course))), course)
+        result = _timed_walk(
+            visit, stack.enter_context(closing(ScriptedHeadset(course, state))), course
+        )
         if course.out is not None and visit.target is not None:
             save_image(visit.target.image(), Path(course.out))
         return {
@@ -172,7 +178,7 @@ def _begin_digging(visit: "Visit", spec: DigSpec) -> None:
             if not left:
                 raise
         rig = visit.state.rig
-        forward = turned(rig.forward_body, normalised(rig.floor_body_m), math.tau / _HEADINGS)
+        forward = turned(rig.forward_body, rig.up, math.tau / _HEADINGS)
         visit.state = replace(visit.state, rig=replace(rig, forward_body=forward))
     visit.advance(Inputs(), 0.0)
 
@@ -195,7 +201,7 @@ def _timed_walk(visit: "Visit", headset: ScriptedHeadset, course: Course) -> dic
 
     from immersive.app.loop import Loop, steady_interpreter
 
-    loop, timer, clipmap = Loop(visit, headset, None), visit.renderer.timer, visit.renderer.clipmap
+    loop, timer, terrain = Loop(visit, headset, None), visit.renderer.timer, visit.renderer.ground
     timer.enabled = True
     frames_ms, python_ms, passes_ms, ground, late = [], [], [], [], []
     objects, rocks, pages = visit.renderer.objects, [], []
@@ -212,14 +218,14 @@ def _timed_walk(visit: "Visit", headset: ScriptedHeadset, course: Course) -> dic
             done_s = time.perf_counter()
             passes = timer.collect_ms()
             if index < 0:
-                counted_s, tiles = done_s, clipmap.tiles_uploaded
+                counted_s, tiles = done_s, terrain.tiles_uploaded
                 if index == -1 and course.dig.starts:
                     visit.cockpit.digger.play()
             else:
                 frames_ms.append(1e3 * (done_s - start_s))
                 python_ms.append(1e3 * (issued_s - start_s))
                 passes_ms.append(passes)
-                late.append(clipmap.late)
+                late.append(terrain.late)
                 if visit.state.dig is not None:
                     readings.append(visit.state.dig.reading)
                 rocks.append(objects.rocks.count)
@@ -237,7 +243,7 @@ def _timed_walk(visit: "Visit", headset: ScriptedHeadset, course: Course) -> dic
         "python_ms": _summary(python_ms),
         "passes_ms": {n: _summary([frame.get(n, 0.0) for frame in passes_ms]) for n in names},
         "frames_per_s": 1e3 / float(np.mean(frames_ms)),
-        "tiles_streamed": clipmap.tiles_uploaded - tiles,
+        "tiles_streamed": terrain.tiles_uploaded - tiles,
         "fewest_rocks": min(rocks),
         "lamps": len(visit.state.lamps),
         "pages": dict(zip(pages[0]._fields, np.mean(pages, axis=0).tolist(), strict=True)),
@@ -250,7 +256,8 @@ def _ground_share(visit: "Visit") -> float:
     from OpenGL import GL
 
     assert visit.target is not None
-    return float((visit.target.depth.read(GL.GL_RED, 1)[:, ::8, ::8] > 0).mean())
+    depth = visit.target.coarse_depth if visit.world.shape else visit.target.depth
+    return float((depth.read(GL.GL_RED, 1)[:, ::8, ::8] > 0).mean())
 
 
 def _openxr_ms(stack: ExitStack, visit: "Visit") -> dict[str, float]:

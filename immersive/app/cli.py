@@ -15,6 +15,7 @@ from immersive.app.commands.camera import camera
 from immersive.app.commands.catalogue import catalogue
 from immersive.app.commands.compare import compare
 from immersive.app.commands.doctor import doctor
+from immersive.app.commands.export import export
 from immersive.app.commands.fetch import fetch
 from immersive.app.commands.haptics import haptics
 from immersive.app.commands.node import node
@@ -23,15 +24,17 @@ from immersive.app.commands.regolith import regolith
 from immersive.app.commands.render import render
 from immersive.app.commands.run import run
 from immersive.app.commands.serve import serve
+from immersive.app.commands.shape import shape
 from immersive.app.commands.wall import wall
 from immersive.errors import ImmersiveError
 
 _COMMANDS = {
-    c.__name__: c for c in (run, render, probe, serve, compare, node, fetch, doctor, bench)
+    c.__name__: c
+    for c in (run, render, probe, serve, compare, shape, export, node, fetch, doctor, bench)
 }
 
 app = typer.Typer(
-    help="A lunar surface simulator. With no command, it runs.",
+    help="A lunar and small-body surface simulator. With no command, it runs.",
     add_completion=False,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import logging
+import sys
 from enum import StrEnum
 from typing import Annotated, Any
 
@@ -36,7 +37,7 @@ Sources = Annotated[
     list[str] | None,
     typer.Argument(
         metavar="SCENE",
-        help="A site's name, a scene file, or DEM files in any order. None: the default site.",
+        help="A site's name, a scene file, a shape, or DEM files. None: the default site.",
         show_default=False,
     ),
 ]
@@ -62,9 +63,7 @@ Catalogues = Annotated[
 Seed = Annotated[int | None, option(_LOOKS, "N", "The seed of all that is invented.")]
 Surface = Annotated[
     str | None,
-    option(
-        _LOOKS, "NAME", "highland, mare, lommel-seeliger, oren-nayar, lambert:ALBEDO or a file."
-    ),
+    option(_LOOKS, "NAME", "highland, mare, mars, carbonaceous, dark, lambert:ALBEDO and more."),
 ]
 Exposure = Annotated[float | None, option(_LOOKS, "EV100", "Fix the exposure. Default: automatic.")]
 Lamps = Annotated[
@@ -82,6 +81,27 @@ Models = Annotated[
     ),
 ]
 Play = Annotated[float, option(_KIT, "S", "The seconds for which vehicles have driven.")]
+Ride = Annotated[
+    str | None,
+    option(_WHERE, "NAME", "Go with an orbiter, or the scene's flight, --play s into it."),
+]
+Trails = Annotated[
+    bool | None,
+    option(
+        _LOOKS, None, "Draw the paths of orbiters, the Sun and the Earth.", "--trails/--no-trails"
+    ),
+]
+Dust = Annotated[float | None, option(_LOOKS, "DEPTH", "The optical depth of Mars's air.")]
+SourceMesh = Annotated[
+    bool, option(_LOOKS, None, "Draw a shape's own mesh, not its cube map.", "--source-mesh")
+]
+Oems = Annotated[
+    list[str] | None, option(_KIT, "FILE", "Add a spacecraft's CCSDS OEM. May repeat.", "--oem")
+]
+Crafts = Annotated[
+    list[str] | None,
+    option(_KIT, "NAME", "Add a spacecraft that --kernel places. May repeat.", "--craft"),
+]
 ShowPages = Annotated[
     bool, option(_LOOKS, None, "Colour the shadow maps' pages and levels.", "--show-pages")
 ]
@@ -92,7 +112,7 @@ Band = Annotated[int | None, option(_DEMS, "N", "The band that holds heights, fr
 Crs = Annotated[
     str | None, option(_DEMS, "CRS", "PROJ, WKT, or a name such as moon-south-polar.", "--crs")
 ]
-Units = Annotated[_Units | None, option(_DEMS, None, "The unit of the values.")]
+Units = Annotated[_Units | None, option(_DEMS, None, "The unit of the values, or of a shape.")]
 Values = Annotated[_Values | None, option(_DEMS, None, "What the values are.")]
 Nodata = Annotated[float | None, option(_DEMS, "VALUE", "The value that marks a hole.")]
 Local = Annotated[bool, option(_WALLS, None, "Run every node on this machine.", "--local")]
@@ -110,8 +130,9 @@ Key = Annotated[str | None, option(_WALLS, "FILE", "The cluster's key, if not th
 Json = Annotated[bool, typer.Option("--json", help="Write one JSON object to stdout.")]
 
 _SCENE_OPTIONS = ("detail", "seed", "surface", "band", "crs", "nodata")
-_GEAR = ("lamps", "visor", "suit", "play", "show_pages")
+_GEAR = ("lamps", "visor", "suit", "play", "show_pages", "ride", "trails", "dust", "source_mesh")
 _FORMS = {"look": "AZ,EL", "sun": "AZ,EL", "eye": "X,Y,Z", "target": "X,Y,Z", "sun_dir": "X,Y,Z"}
+_BAR_WIDTH = 20
 _log = logging.getLogger(__name__)
 
 
@@ -121,12 +142,19 @@ def simulator_from(options: dict[str, Any]) -> Simulator:
     chosen |= {name: options[name].value for name in ("units", "values") if options.get(name)}
     models = [parse_model(text) for text in options.get("models") or ()]
     simulator = Simulator(
-        *options["sources"] or (), kernels=options["kernels"] or (), progress=_Progress(), **chosen
+        *options["sources"] or (),
+        kernels=options.get("kernels") or (),
+        progress=_Progress(),
+        **chosen,
     )
     for name, at, heading_deg in models:
         simulator.add_model(name, at, heading_deg=heading_deg)
     for path in options.get("catalogues") or ():
         simulator.add_catalogue(path)
+    for path in options.get("oems") or ():
+        simulator.add_orbiter(oem=path)
+    for name in options.get("crafts") or ():
+        simulator.add_orbiter(name)
     return simulator
 
 
@@ -147,12 +175,19 @@ def print_json(result: Any) -> None:
 
 
 class _Progress:
-    """Logs slow work at every tenth."""
+    """Shows slow work as a bar on a terminal, and elsewhere as a line at every tenth."""
 
     def __init__(self) -> None:
         self._last: tuple[str, int] | None = None
 
     def __call__(self, title: str, share: float) -> None:
-        if self._last != (title, int(10 * share)):
-            self._last = title, int(10 * share)
-            _log.info("%s (first use only): %.0f%%", title, 100 * share)
+        live = sys.stderr.isatty()
+        step = title, int((100 if live else 10) * share)
+        if self._last == step:
+            return
+        self._last, bar = step, "#" * round(_BAR_WIDTH * share)
+        text = f"{title} (first use only): [{bar:{_BAR_WIDTH}}] {share:.0%}"
+        if live:
+            print(text, end="\n" if share >= 1 else "\r", file=sys.stderr, flush=True)
+        else:
+            _log.info("%s", text)

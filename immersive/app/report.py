@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from immersive.geometry.body import az_el_deg, body_from_local, lat_lon_deg
-from immersive.geometry.vectors import length, unit
+import numpy as np
+
+from immersive.geometry.body import az_el_deg, lat_lon_deg, level_axes
 from immersive.scene.state import EYE_HEIGHT_M, State
 
 if TYPE_CHECKING:
@@ -46,14 +47,14 @@ def report_of(
 
     floor_body_m = state.rig.floor_body_m
     lat_deg, lon_deg = lat_lon_deg(floor_body_m)
-    ground_radius_m = world.body.radius_m + world.surface.height_m(unit(floor_body_m))
+    floor_m = world.surface.clearances_m(np.array((floor_body_m,))).item()
     return RunReport(
         site=world.title,
         time=format_time(state.clock.et_s),
         lat_deg=lat_deg,
         lon_deg=lon_deg,
-        height_m=length(floor_body_m) + EYE_HEIGHT_M - ground_radius_m,
-        azimuth_deg=az_el_deg(state.rig.forward_body @ body_from_local(lat_deg, lon_deg))[0],
+        height_m=floor_m + EYE_HEIGHT_M,
+        azimuth_deg=az_el_deg(state.rig.forward_body @ level_axes(state.rig.up))[0],
         files=files,
         display=display,
         frames=frames,

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import fields
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, get_args
@@ -12,6 +13,7 @@ from msgspec.structs import replace
 from immersive.app.cockpit.excavation import Excavation
 from immersive.app.cockpit.settings import check_names, chosen_dig, dig_spec
 from immersive.app.display_errors import display_errors
+from immersive.app.exploring import Exploring
 from immersive.app.report import RunReport
 from immersive.app.rocks import Rocks
 from immersive.app.sensing.api import Sensing
@@ -37,20 +39,21 @@ if TYPE_CHECKING:
     from displays.context import OffscreenContext
     from immersive.render.renderer import Renderer
     from immersive.scene.state import State
+    from immersive.scene.viewpoint import Viewpoint
     from immersive.scene.world import World
 
 Numbers = Sequence[float]
 MAX_PIXELS = 1 << 26
 
 
-class Simulator(Sensing):
+class Simulator(Sensing, Exploring):
     """A scene to probe, render and stand in.
 
     Arguments are the command line's options, with the same names, units and defaults. Bad input
     raises `ImmersiveError`. Use one Simulator from one thread, and close it or use `with`.
 
     Args:
-        sources: a site's name or a scene file, and any DEM files. None: the default site.
+        sources: a site's name or a scene file, and DEM files or a shape. None: the default site.
         detail: whether to invent relief below the data's resolution. False is `--bare`.
             Unless given, `probe` is bare and pictures are not.
         band, crs, units, values, nodata: override what the DEM files among `sources` say.
@@ -132,31 +135,20 @@ class Simulator(Sensing):
         show_pages: bool = False,
         suit: bool = False,
         play: float = 0.0,
+        ride: str | None = None,
+        trails: bool | None = None,
+        dust: float | None = None,
+        source_mesh: bool = False,
         fov: float = 75.0,
         size: tuple[int, int] = (1280, 720),
         stereo: bool = False,
         quality: str | None = None,
     ) -> Frame:
         """Return a finished picture and its layers. In stereo, `size` is each eye's."""
-        from immersive.scene.viewpoint import Viewpoint, place
+        viewpoint = _viewpoint(locals())
+        from immersive.scene.viewpoint import place
 
         check_lens(fov, size)
-        viewpoint = Viewpoint(
-            time,
-            at,
-            height,
-            look,
-            eye,
-            target,
-            sun,
-            sun_dir,
-            exposure,
-            lamps,
-            visor,
-            show_pages,
-            suit,
-            play,
-        )
         world = self._world(detail_by_default=True)
         placement = place(world, viewpoint)
         view = View(placement.body_from_camera, centred_tangents(fov, size))
@@ -194,7 +186,7 @@ class Simulator(Sensing):
     ) -> "list[NDArray[np.uint8]]":
         """Return a finished picture of each window of a layout, in sRGB bytes.
 
-        `viewpoint` is that of `render`, from `time` to `play`.
+        `viewpoint` is that of `render`, from `time` to `source_mesh`.
         """
         from immersive.app.wall.options import wall_options
         from immersive.scene.viewpoint import Viewpoint, place
@@ -229,6 +221,10 @@ class Simulator(Sensing):
         show_pages: bool = False,
         suit: bool = False,
         play: float = 0.0,
+        ride: str | None = None,
+        trails: bool | None = None,
+        dust: float | None = None,
+        source_mesh: bool = False,
         fov: float = 75.0,
         size: tuple[int, int] = (1280, 720),
         quality: str | None = None,
@@ -253,8 +249,8 @@ class Simulator(Sensing):
         `dig` starts a dig, and may hold keys of `[dig]`. With `demo`, a scripted hand leads it.
         `camera` starts with what one of the scene's cameras, a preset or a file's camera sends.
         """
+        viewpoint = _viewpoint(locals())
         from immersive.app import launch as launching
-        from immersive.scene.viewpoint import Viewpoint
 
         check_lens(fov, size)
         if quality is not None:
@@ -263,22 +259,6 @@ class Simulator(Sensing):
             camera = self._mount_named(camera) or self.add_camera(camera)
         spec = chosen_dig(self._scene.dig, True if demo and dig is None else dig)
         self._close_renderer()
-        viewpoint = Viewpoint(
-            time,
-            at,
-            height,
-            look,
-            eye,
-            target,
-            sun,
-            sun_dir,
-            exposure,
-            lamps,
-            visor,
-            show_pages,
-            suit,
-            play,
-        )
         wall, own = None, os.fspath(display).strip().lower()
         if own not in launching.DISPLAYS:
             from immersive.app.wall.options import wall_options
@@ -351,7 +331,7 @@ class Simulator(Sensing):
         if not kinds:
             raise ImmersiveError(f"--kind {kind!r} is not known. Use rocks or craters.")
         world = self._world(detail_by_default=True)
-        home = self._scene.start.at or lat_lon_deg(world.surface.stack.dems[0].centre_up_body)
+        home = self._scene.start.at or lat_lon_deg(world.surface.centre_up_body)
         region = checked({"at": home if at is None else at, "radius_m": radius}, Region, "region")
         edits = self._scene.edits
         return export_region(Path(path), world.rocks, region, min_diameter, kinds, edits)._asdict()
@@ -448,6 +428,12 @@ class Simulator(Sensing):
                 if renderer is not None:
                     context.make_current()
                     renderer.close()
+
+
+def _viewpoint(arguments: Mapping[str, Any]) -> "Viewpoint":
+    from immersive.scene.viewpoint import Viewpoint
+
+    return Viewpoint(**{field.name: arguments[field.name] for field in fields(Viewpoint)})
 
 
 def _absolute(path: Source) -> str:

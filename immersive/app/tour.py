@@ -30,7 +30,7 @@ _log = logging.getLogger(__name__)
 def write_tour(world: World, state: State, quality: Quality, options: "RunOptions") -> RunReport:
     if options.dig.starts:
         return _write_dig(world, state, quality, options)
-    rig, up = state.rig, unit(state.rig.floor_body_m)
+    rig, up = state.rig, unit(state.rig.up)
     sun_body = world.lighting(state).sun.toward_body
     sunward = cross(cross(up, sun_body), up)
     down_sun = vec3(-unit(sunward)) if length(sunward) > 1e-6 else rig.forward_body

@@ -111,7 +111,7 @@ class Visit:
         """Wait for the ground and meter it, so that the first frame shows it well."""
         views = [self._window_view((16, 9))]
         warm_up(self.world, self.state)
-        self.renderer.clipmap.patcher.warm_up()
+        self.renderer.ground.warm_up()
         if self.gloved:
             # Drawing them once takes in their meshes and compiles the shaders for objects.
             gloves = tuple(Prop(name, *window_head(self.state.rig)) for name in GLOVES)

@@ -137,6 +137,12 @@ def _command(action: str, state: State) -> commands.Command | None:
             return commands.SetCamera(None)
         case "pages":
             return commands.ShowPages(not state.shows_pages)
+        case "trails":
+            return commands.ShowTrails(not state.shows_trails)
+        case "source":
+            return commands.ShowSource(not state.shows_source)
+        case "ride":
+            return commands.NextRide()
         case "dig":
             return commands.StartDig() if state.dig is None else commands.StopDig()
         case "edit":

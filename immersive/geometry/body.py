@@ -47,6 +47,11 @@ def body_from_local(lat_deg: float, lon_deg: float) -> Array:
     )
 
 
+def level_axes(up_body: VectorLike) -> Array:
+    """Do as `body_from_local`, for any vertical. North is toward the body's pole."""
+    return body_from_local(*lat_lon_deg(up_body))
+
+
 def local_from_az_el(azimuth_deg: float, elevation_deg: float) -> Array:
     """Return the east-north-up unit vector for an azimuth, clockwise from north."""
     az, el = math.radians(azimuth_deg), math.radians(elevation_deg)

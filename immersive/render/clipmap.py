@@ -9,42 +9,42 @@ from OpenGL import GL
 
 from immersive.geometry.chart import Chart, Origin
 from immersive.geometry.vectors import Array
+from immersive.render.basis import MAX_LEVELS, PATCHES, REACH_TILES, Basis
 from immersive.render.focus import Focus
 from immersive.render.gl.program import Program
-from immersive.render.gl.resources import Buffer, Resources, Rows, Texture, UniformBlock
-from immersive.render.gl.slots import BlockSlot, ImageSlot, StorageSlot, TextureSlot
+from immersive.render.gl.resources import Buffer, Resources, Texture
+from immersive.render.gl.slots import ImageSlot, StorageSlot, TextureSlot
 from immersive.render.quality import Quality
 from immersive.render.soil_patches import Patch, SoilPatcher
-from immersive.render.streaming import MAX_TINT, TILES, Shift, Streamer, Tile
-from immersive.render.texels import BLOCK_TEXELS, HEIGHT_STEP_M
+from immersive.render.streaming import TILES, Shift, Streamer, Tile
+from immersive.render.texels import HEIGHT_STEP_M
 from immersive.render.treads import TREAD_WORDS
 from immersive.terrain.compiled import kernel
 from immersive.terrain.horizon import farthest_skyline_rad
 from immersive.terrain.soil import MOST_MARKS
 from immersive.terrain.surface import Surface
 
-MAX_LEVELS = 28
-PATCHES = 16  # A level's mesh, each way.
-# A level is drawn this many tiles out. The rest of its window is slack for streaming.
-REACH_TILES = 3
+# Between these heights, the origin leaves the ground for the eye.
+_LIFT_FROM_M, _LIFT_BY_M = 100.0, 1500.0
 _FINEST_M = 2.0**-8
 _TILES_PER_FRAME = 24
 _BLOCKS_AT_ONCE = 256
 
 
-class Clipmap:
+class Clipmap(Basis):
     """Level n has spacing `base_m` * 2^n.
 
-    The GPU works in the render frame: the chart's axes, with the origin on the ground at the focus.
+    The render frame has the chart's axes.
     """
 
     def __init__(self, owner: Resources, surface: Surface, quality: Quality) -> None:
+        super().__init__(owner, quality, surface.draped)
         self.radius_m = surface.body.radius_m
         self.tile_texels = quality.tile_texels
         self._patch_cells = quality.patch_cells
         self.base_m = _FINEST_M * 128 / quality.tile_texels
         if surface.detail is None:
-            sharp_m = min(surface.stack.dems[0].resolution_m, 16.0) * 4 / quality.tile_texels
+            sharp_m = min(surface.resolution_m, 16.0) * 4 / quality.tile_texels
             self.base_m = max(self.base_m, 2.0 ** math.floor(math.log2(sharp_m)))
         self.root = self._coarsest_for(0.0)
         self.count = self._coarsest_for(math.inf) + 1
@@ -55,18 +55,6 @@ class Clipmap:
         )
         owner.callback(self.patcher.close)
 
-        self.macros = {
-            "TILE_TEXELS": self.tile_texels,
-            "SOIL_BLOCK_TEXELS": BLOCK_TEXELS,
-            "LEVEL_TEXELS": self.tile_texels * TILES,
-            "PATCH_CELLS": quality.patch_cells,
-            "PATCHES": PATCHES,
-            "MAX_LEVELS": MAX_LEVELS,
-            "REACH_TEXELS": float(REACH_TILES * self.tile_texels),
-            "HEIGHT_STEP_M": HEIGHT_STEP_M,
-            "DRAPED": int(surface.draped),
-            "MAX_TINT": MAX_TINT,
-        }
         self.size = (self.tile_texels * TILES, self.tile_texels * TILES, self.count)
         self._heights = Texture(
             owner, GL.GL_R32I, self.size, slot=TextureSlot.HEIGHTS, repeat=(True, True)
@@ -79,20 +67,8 @@ class Clipmap:
         self._tile_list = Buffer(owner, _BLOCKS_AT_ONCE * 16)
         self._treads = Buffer(owner, np.zeros((MOST_MARKS, TREAD_WORDS), "i4"), StorageSlot.TREADS)
         self._unpack = Program(owner, "clipmap_unpack.comp.glsl", macros=self.macros)
-        self._block = UniformBlock(
-            owner,
-            BlockSlot.CLIPMAP,
-            origin=Rows(integer=True),
-            drawn=Rows(integer=True),
-            chart=Rows(),
-            up=Rows(),
-            focus=Rows(),
-            levels=Rows(MAX_LEVELS),
-            windows=Rows(MAX_LEVELS, integer=True),
-        )
         self._chart = Chart((0.0, 0.0), self.radius_m)
-        self.origin_body_m = np.zeros(3)
-        self.render_from_body = np.eye(3)
+        self._placed_on: Chart | None = None
         self._windows: list[Tile | None] = []
         self._last_m: list[float] = []
         self._stride_m = 0.0
@@ -173,8 +149,11 @@ class Clipmap:
         scale = 2 / (1 + px * px + py * py)
         up = (px * scale, py * scale, scale - 1)
         origin_radius_m = self.radius_m + height * HEIGHT_STEP_M
-        self.render_from_body = chart.body_from_chart.T
-        self.origin_body_m = chart.body_from_chart @ up * origin_radius_m
+        if chart is not self._placed_on:
+            self._placed_on, self.render_from_body = chart, chart.body_from_chart.T
+        risen = min(max((focus.distance_m - _LIFT_FROM_M) / _LIFT_BY_M, 0.0), 1.0)
+        lift_m = risen * focus.distance_m if focus.distance_m == focus.altitude_m else 0.0
+        self.origin_body_m = chart.body_from_chart @ up * (origin_radius_m + lift_m)
 
         block, tile = self._block, self.tile_texels
         if self._windows != self.streamer.windows:
@@ -198,8 +177,9 @@ class Clipmap:
             (focus_x - x) * self.base_m,
             (focus_y - y) * self.base_m,
             focus.distance_m,
-            0,
+            focus.distance_m - lift_m,
         )
+        block["centre"] = *(-(origin_radius_m + lift_m) * part for part in up), lift_m
         block.send()
 
 

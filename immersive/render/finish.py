@@ -1,6 +1,6 @@
 """From radiance to the bytes of a display: the tone curve, the overlays and the vignette."""
 
-from immersive.render.clipmap import Clipmap
+from immersive.render.basis import Basis
 from immersive.render.gl.program import Macros
 from immersive.render.gl.resources import Resources, Rows, UniformBlock
 from immersive.render.gl.slots import BlockSlot
@@ -10,9 +10,9 @@ from immersive.scene.state import State
 
 
 class Finish:
-    def __init__(self, owner: Resources, clipmap: Clipmap, macros: Macros, software: bool) -> None:
+    def __init__(self, owner: Resources, basis: Basis, macros: Macros, software: bool) -> None:
         self._software = software
-        self.overlays = Overlays(owner, clipmap)
+        self.overlays = Overlays(owner, basis)
         self._program = TargetProgram(owner, "finish.comp.glsl", {**macros, **OVERLAY_MACROS})
         self._block = UniformBlock(owner, BlockSlot.FINISH, settings=Rows())
 

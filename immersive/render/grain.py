@@ -24,7 +24,7 @@ class Grain:
         patterns = tiling(GL.GL_RG32F, self._size, slot=TextureSlot.PATTERNS)
         self._texture = tiling(
             GL.GL_RGBA16F,
-            (side, side, 6),
+            (side, side, 10 if macros["SMALL_BODY"] else 6),
             slot=TextureSlot.GRAIN,
             mip_levels=side.bit_length(),
             anisotropy=int(macros["ANISOTROPY"]),
@@ -32,13 +32,16 @@ class Grain:
         patterns.bind_image(0)
         Program(owner, "grain_patterns.comp.glsl", macros=macros).dispatch_over(self._size)
         self._light = Program(owner, "grain_light.comp.glsl", macros=macros)
-        self._bearing: int | None = None
+        self._bearings: list[int | None] = [None] * (3 if macros["SMALL_BODY"] else 1)
 
     def update(self, sun_render: Array) -> None:
-        bearing = round(math.atan2(sun_render[1], sun_render[0]) * _BEARINGS / math.tau)
-        if bearing != self._bearing:
-            self._bearing, angle = bearing, bearing * math.tau / _BEARINGS
-            self._light.set_floats(0, math.cos(angle), math.sin(angle), 0.0)
-            self._texture.bind_image(0)
-            self._light.dispatch_over(self._size)
+        sun, old = sun_render.tolist(), list(self._bearings)
+        for plane in range(len(old)):
+            bearing = round(math.atan2(sun[(plane + 1) % 3], sun[plane]) * _BEARINGS / math.tau)
+            if bearing != old[plane]:
+                self._bearings[plane], angle = bearing, bearing * math.tau / _BEARINGS
+                self._light.set_floats(0, math.cos(angle), math.sin(angle), plane)
+                self._texture.bind_image(0)
+                self._light.dispatch_over(self._size)
+        if old != self._bearings:
             GL.glGenerateTextureMipmap(self._texture.name)

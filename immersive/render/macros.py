@@ -1,6 +1,6 @@
 """The constants that one renderer's shaders are compiled with."""
 
-from immersive.render.clipmap import Clipmap
+from immersive.render.basis import Basis
 from immersive.render.gl.driver import Driver
 from immersive.render.gl.program import Macros
 from immersive.render.grain import GRAIN_MACROS
@@ -18,15 +18,16 @@ from immersive.scene.world import World
 from immersive.sky.earthshine import SIDE_DIMMING
 
 
-def shader_macros(world: World, quality: Quality, driver: Driver, clipmap: Clipmap) -> Macros:
+def shader_macros(world: World, quality: Quality, driver: Driver, basis: Basis) -> Macros:
     return {
-        **clipmap.macros,
+        **basis.macros,
         **GRAIN_MACROS,
         **RASTER_MACROS,
         **TREAD_MACROS,
         **layout_macros(),
-        **page_macros(quality),
+        **page_macros(quality, basis.scale, world.shape.figure.reach_m if world.shape else None),
         **{f"MODEL_{name.upper().replace('-', '_')}": i for i, name in enumerate(MODELS)},
+        "AIR": int(world.dust is not None and world.shape is None),
         "GROUND_MODEL": MODELS.index(world.material.model),
         "SHADING_TAPS": quality.shading_taps,
         "SHADING_BLOCKS": driver.shading_blocks,

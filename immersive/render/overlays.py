@@ -3,7 +3,7 @@
 import numpy as np
 from OpenGL import GL
 
-from immersive.render.clipmap import Clipmap
+from immersive.render.basis import Basis
 from immersive.render.gl.resources import Resources, Rows, UniformBlock
 from immersive.render.gl.slots import BlockSlot, TextureSlot
 from immersive.scene.state import ARC_POINTS, State
@@ -15,8 +15,8 @@ _POINTER, _MARK, _PANEL, _SCREEN, _ARC = 0, 2, 3, 6, 9
 class Overlays:
     """Fills the block that shaders/overlays.glsl reads."""
 
-    def __init__(self, owner: Resources, clipmap: Clipmap) -> None:
-        self._owner, self._clipmap = owner, clipmap
+    def __init__(self, owner: Resources, basis: Basis) -> None:
+        self._owner, self._basis = owner, basis
         self._block = UniformBlock(
             owner, BlockSlot.OVERLAYS, shown=Rows(), screen=Rows(), points=Rows(_ARC + ARC_POINTS)
         )
@@ -48,7 +48,7 @@ class Overlays:
         had_any, self.any = self.any, any(shown) or screen is not None
         if not self.any and not had_any:
             return
-        points_m, clipmap = self._points_body_m, self._clipmap
+        points_m, basis = self._points_body_m, self._basis
         if pointer is not None:
             points_m[_POINTER:_MARK] = pointer
         if mark is not None:
@@ -61,6 +61,6 @@ class Overlays:
             points_m[_ARC:] = aim.path_body_m
         self._block["shown"] = shown
         self._block["screen"] = 0.0 if screen is None else (*screen.color, 1.0 + screen.progress)
-        offsets_m = points_m - clipmap.origin_body_m
-        self._block["points"][:, :3] = offsets_m @ clipmap.render_from_body.T
+        offsets_m = points_m - basis.origin_body_m
+        self._block["points"][:, :3] = offsets_m @ basis.render_from_body.T
         self._block.send()

@@ -35,9 +35,16 @@ RASTER_MACROS = {
 
 
 class Queues:
-    def __init__(self, owner: Resources) -> None:
+    def __init__(self, owner: Resources, macros: Macros) -> None:
         size = _HEAD_BYTES * len(Queue) + 8 * _ITEMS * Queue.PIXELS
         self._buffer = Buffer(owner, size, StorageSlot.QUEUES)
+        self.patch_work = Buffer(owner, 16)
+        self._clear = Program(owner, "clear.comp.glsl", macros=macros)
+
+    def begin(self, target_size: tuple[int, int, int]) -> None:
+        """Begin a picture: empty every queue, and the ground's depth."""
+        self.patch_work.bind_storage(0)
+        self._clear.dispatch_over(target_size)
 
     def work_off(self, queue: Queue, program: Program) -> None:
         program.dispatch_from(self._buffer, _HEAD_BYTES * queue)

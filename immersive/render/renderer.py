@@ -7,6 +7,7 @@ from OpenGL import GL
 
 from immersive.errors import ImmersiveError
 from immersive.geometry.view import View
+from immersive.render.air import Air
 from immersive.render.camera import Camera
 from immersive.render.clipmap import Clipmap
 from immersive.render.finish import Finish
@@ -15,6 +16,7 @@ from immersive.render.gl.driver import current_driver
 from immersive.render.gl.resources import Resources
 from immersive.render.gl.timing import PassTimer
 from immersive.render.grain import Grain
+from immersive.render.ground import Ground, HeightGround
 from immersive.render.ground_mesh import GroundMesh
 from immersive.render.inset import Inset
 from immersive.render.lamps import LampBlock
@@ -24,10 +26,11 @@ from immersive.render.objects.objects import Objects
 from immersive.render.quality import Quality
 from immersive.render.raster import Queues
 from immersive.render.shading import Shading
+from immersive.render.shape.ground import ShapeBasis, ShapeGround
 from immersive.render.skyline import Skyline
 from immersive.render.soil.digging import Digging
-from immersive.render.streaming import Shift
 from immersive.render.target import Target, TargetProgram
+from immersive.render.trails import Trails
 from immersive.render.views import ViewBlock
 from immersive.render.vision import Vision
 from immersive.scene.state import Editing, State
@@ -35,7 +38,7 @@ from immersive.scene.world import World
 
 
 class Renderer:
-    """Draws one group of views, which share a clipmap. Its GL context must be current.
+    """Draws one group of views, which share their ground. Its GL context must be current.
 
     It keeps the images for the last `sizes` sizes of picture.
     """
@@ -46,25 +49,36 @@ class Renderer:
         self.owner = owner = Resources()
         try:
             self.timer = PassTimer(owner)
-            self.clipmap = clipmap = Clipmap(owner, world.surface, quality)
-            self.macros = macros = shader_macros(world, quality, self.driver, clipmap)
-            queues = Queues(owner)
-            self.skyline = Skyline(owner, clipmap, quality, macros)
-            self.shading = Shading(owner, clipmap, world.material, macros, self.driver.software)
-            self.objects = Objects(owner, world, clipmap, quality, macros, queues)
-            self.digging = Digging(
-                owner, world, clipmap, self.objects, macros, quality, self.driver.software
+            shape, software = world.shape, self.driver.software
+            self.basis = basis = (
+                ShapeBasis(owner, shape, quality)
+                if shape
+                else Clipmap(owner, world.surface, quality)
             )
+            self.macros = macros = shader_macros(world, quality, self.driver, basis)
+            self._queues = queues = Queues(owner, macros)
+            self.shading = Shading(owner, basis, world.material, macros, software)
+            self.objects = Objects(owner, world, basis, quality, macros, queues)
+            self.ground: Ground
+            if isinstance(basis, Clipmap):
+                mesh = GroundMesh(owner, basis, macros, queues)
+                self.ground = HeightGround(basis, Skyline(owner, basis, quality, macros), mesh)
+            elif shape is not None:
+                self.ground = ShapeGround(owner, shape, basis, self.objects, quality, software)
+            self.digging = Digging(owner, world, basis, self.objects, macros, quality, software)
             self.meter = Meter(owner, macros)
             self.vision = Vision(owner, macros)
-            self.finish = Finish(owner, clipmap, macros, self.driver.software)
+            self.finish = Finish(owner, basis, macros, software)
             self._grain = None if world.surface.detail is None else Grain(owner, macros)
-            self._mesh = GroundMesh(owner, clipmap, macros, queues)
+            self._air = Air(owner, world) if macros["AIR"] else None
+            self._trails = Trails(owner, world, basis, macros)
             self._coarse_depth = TargetProgram(owner, "coarse_depth.comp.glsl", macros)
             self._views, self._lamps = ViewBlock(owner), LampBlock(owner)
         except BaseException:
             owner.close()
             raise
+        # Whether the layers of a bare picture are traced again on the DEMs themselves.
+        self.exact = quality.exact_layers and world.surface.detail is None and shape is None
         self._sizes, self._targets = sizes, dict[tuple[object, ...], Target]()
         self._target: Target | None = None
         self._camera: Camera | None = None
@@ -99,33 +113,32 @@ class Renderer:
         `for_stills` promises that only precise targets will be drawn until the next call.
         """
         # Dust is lit at places that no depth shows.
-        self.skyline.gather_lazily(for_stills and not state.loose_version)
+        self.ground.gather_lazily(for_stills and not state.loose_version)
         self.settle_shapes(state, views, wholly)
         self.shading.set_lighting(self.world.lighting(state), state.exposure.gain)
-        self.skyline.finish(bounce=wholly or not self.driver.software)
+        self.ground.finish_light(bounce=wholly or not self.driver.software)
 
     def keep_up(self, state: State, views: Sequence[View]) -> None:
         """Do as `settle` for the next draw alone, and let the bounce light lag a slow Sun."""
-        self.skyline.gather_lazily(True)
+        self.ground.gather_lazily(True)
         self.settle_shapes(state, views)
         self.shading.set_lighting(self.world.lighting(state), 1.0)
-        self.skyline.keep_up()
+        self.ground.keep_up()
 
     def settle_shapes(self, state: State, views: Sequence[View], wholly: bool = True) -> Focus:
         """Do as `settle`, but leave the light as it is."""
         self._rebind()
         focus, lighting = focus_of(self.world.surface, views), self.world.lighting(state)
         while True:
-            shifts = self.clipmap.update(state.chart, focus, hurry=True)
-            self.skyline.update(lighting, shifts, settling=True)
-            self.skyline.note(self.clipmap.patch(shifts, lighting.sun.toward_body))
+            self.ground.stream(state, focus, hurry=True)
+            self.ground.follow_light(lighting, settling=True)
+            self.ground.follow_soil(lighting, settling=True)
             self.objects.update(state, focus)
             # With any objects, the first draw compiles their shaders, and no later frame has to.
             rocks_awaited = self.objects.rocks.busy and (wholly or not self.objects.any)
-            if not (self.clipmap.streamer.busy or self.clipmap.patcher.busy or rocks_awaited):
+            if not (self.ground.busy or rocks_awaited):
                 break
-            self.clipmap.streamer.wait()
-            self.clipmap.patcher.wait()
+            self.ground.wait()
             if rocks_awaited:
                 self.objects.rocks.wait()
         self.objects.pages.forget()
@@ -137,7 +150,7 @@ class Renderer:
 
         Otherwise what is kept from earlier frames is right, but may be rounded otherwise.
         """
-        self.skyline.forget()
+        self.ground.forget_light()
         self.objects.start_afresh()
 
     def draw(
@@ -153,14 +166,14 @@ class Renderer:
         """
         target, focus = self.target(size_px, len(views)), focus_of(self.world.surface, views)
         self.timer.mark("start")
-        shifts = self.clipmap.update(state.chart, focus, hurry=False)
+        self.ground.stream(state, focus, hurry=False)
         self.timer.mark("upload")
         self.draw_ground(views, target)
-        self._follow(state, focus, shifts)
+        self._follow(state, focus)
         self._finish(state, target)
         if with_depth:
             self.draw_coarse_depth(target)
-        self._follow_soil(state, shifts)
+        self._follow_soil(state)
         return target
 
     def draw_camera(self, state: State, view: View, size_px: tuple[int, int]) -> Target:
@@ -185,9 +198,9 @@ class Renderer:
         """Begin a live frame of several insets, which together show these views."""
         self._rebind()
         focus = focus_of(self.world.surface, views)
-        shifts = self.clipmap.update(state.chart, focus, hurry=False)
-        self._follow(state, focus, shifts)
-        self._follow_soil(state, shifts)
+        self.ground.stream(state, focus, hurry=False)
+        self._follow(state, focus)
+        self._follow_soil(state)
 
     def draw_inset(
         self,
@@ -207,15 +220,17 @@ class Renderer:
         self, views: Sequence[View], target: Target, inset: Inset | None = None
     ) -> None:
         """Fill the target's depth."""
-        frame = self.clipmap.render_from_body, self.clipmap.origin_body_m
+        frame = self.basis.render_from_body, self.basis.origin_body_m
         self._views.send(views, target.size_px, *frame, inset)
-        self._mesh.draw(target)
+        self._queues.begin(target.size)
+        self.ground.draw_depth()
         self.timer.mark("ground")
 
     def draw_objects(self, state: State, target: Target) -> None:
         """After `draw_ground`, find what is seen of the objects, without lighting anything."""
         self.digging.update(state, target)
         self.objects.place(self.world.lighting(state).sun.toward_body, (), False)
+        self.ground.place()
         self.digging.shape(self.timer)
         self.objects.draw(target, self.timer, shadows=False)
 
@@ -225,16 +240,19 @@ class Renderer:
 
     def draw_radiance(self, state: State, target: Target) -> None:
         """Fill the target's radiance, for the views of the last `draw_ground`."""
-        clipmap, timer = self.clipmap, self.timer
+        basis, timer = self.basis, self.timer
         sun_body = self.world.lighting(state).sun.toward_body
         if self._grain is not None:
-            self._grain.update(clipmap.render_from_body @ sun_body)
-        lamps = self._lamps.send(state.lamps, clipmap.render_from_body, clipmap.origin_body_m)
+            self._grain.update(basis.render_from_body @ sun_body)
+        if self._air is not None:
+            self._air.update(self.world.dust_in(state))
+        lamps = self._lamps.send(state.lamps, basis.render_from_body, basis.origin_body_m)
         self.digging.update(state, target)
         self.objects.place(sun_body, lamps, state.shows_pages)
+        self.ground.place()
         self.digging.shape(timer)
         self.objects.draw(target, timer)
-        self.skyline.trace_seen(target, timer)
+        self.ground.trace_seen(target, timer)
         self.digging.request_pages()
         self.objects.draw_shadows(timer)
         self.shading.draw(target, bool(lamps), self.objects.any, state.shows_pages)
@@ -249,6 +267,9 @@ class Renderer:
         """Fill the target's colour from its radiance, once that has been exposed."""
         self.finish.draw(state, target)
         self.timer.mark("finish")
+        if state.shows_trails:
+            self._trails.draw(state, target)
+            self.timer.mark("trails")
         self.digging.draw_ghosts(target, self.timer)
 
     def _use(self, target: Target) -> Target:
@@ -261,18 +282,16 @@ class Renderer:
         if self.owner.rebind() and self._target is not None:
             self._target.owner.bind()
 
-    def _follow_soil(self, state: State, shifts: list[Shift]) -> None:
+    def _follow_soil(self, state: State) -> None:
         """This comes last, for the next frame, so that the GPU never waits for its Python."""
-        patch = self.clipmap.patch(shifts, self.world.lighting(state).sun.toward_body)
-        self.skyline.note(patch)
-        self.skyline.mend(patch)
+        self.ground.follow_soil(self.world.lighting(state), settling=False)
         self.timer.mark("soil patches")
 
-    def _follow(self, state: State, focus: Focus, shifts: list[Shift]) -> None:
-        """Bring the light and the objects up to the clipmap."""
+    def _follow(self, state: State, focus: Focus) -> None:
+        """Bring the light and the objects up to the ground."""
         lighting = self.world.lighting(state)
         self.shading.set_lighting(lighting, state.exposure.gain, state.exposure)
-        self.skyline.update(lighting, shifts, settling=False)
+        self.ground.follow_light(lighting, settling=False)
         self.timer.mark("skyline")
         GL.glFlush()  # The GPU starts while Python prepares the rest.
         self.objects.update(state, focus)

@@ -3,7 +3,7 @@
 import numpy as np
 from OpenGL import GL
 
-from immersive.render.clipmap import Clipmap
+from immersive.render.basis import Basis
 from immersive.render.gl.program import Macros
 from immersive.render.gl.resources import Buffer, Resources, Rows, Texture, UniformBlock
 from immersive.render.gl.slots import BlockSlot, StorageSlot, TextureSlot
@@ -21,9 +21,9 @@ _FAINT_EARTHSHINE = 0.005  # Exposed irradiance that would not lift a grey level
 
 class Shading:
     def __init__(
-        self, owner: Resources, clipmap: Clipmap, material: Material, macros: Macros, software: bool
+        self, owner: Resources, basis: Basis, material: Material, macros: Macros, software: bool
     ) -> None:
-        self._clipmap, self._software = clipmap, software
+        self._basis, self._software = basis, software
         self._shine_w_m2 = self._gain = 0.0
         self._shade = TargetProgram(owner, "shade.comp.glsl", macros)
         self._blocks = int(macros["SHADING_BLOCKS"])
@@ -66,9 +66,9 @@ class Shading:
 
         An eye adapts to the Earth by itself, so the Earth is dimmed if it is `seen_by` one.
         """
-        chart, described = self._clipmap.streamer.chart, self._described
-        if described is None or described[0] is not lighting or described[1] is not chart:
-            self._described = lighting, chart
+        axes, described = self._basis.render_from_body, self._described
+        if described is None or described[0] is not lighting or described[1] is not axes:
+            self._described = lighting, axes
             self._describe(lighting)
         ceiling_w_m2_sr = _EARTH_CEILING / seen_by.gain if seen_by and seen_by.automatic else 1e30
         self._gain, whole_w_m2 = gain, lighting.irradiance_w_m2
@@ -81,7 +81,7 @@ class Shading:
         self._block.send()
 
     def _describe(self, lighting: Lighting) -> None:
-        render_from_body, block = self._clipmap.render_from_body, self._block
+        render_from_body, block = self._basis.render_from_body, self._block
         block["sun"] = *(render_from_body @ lighting.sun.toward_body), lighting.sun.radius_rad
         earth = lighting.earth
         self._shine_w_m2 = 0.0 if earth is None else float(max(earth.shine_w_m2))

@@ -38,7 +38,7 @@ def read_truth(renderer: Renderer, target: Target, views: Sequence[View], sun: D
     measuring, so their hits, and the first steps toward the Sun, are redone on the data itself.
     """
     surface = renderer.world.surface
-    exact = surface.detail is None and renderer.quality.exact_layers
+    exact = renderer.exact
     rays = np.stack([view.rays_body(target.size_px) for view in views])
     stretch = np.linalg.norm(rays, axis=-1)
     rays /= stretch[..., None]
@@ -69,7 +69,7 @@ def read_truth(renderer: Renderer, target: Target, views: Sequence[View], sun: D
 
     visible *= sun.uncovered
 
-    normals = normal_and_sun[..., :3] @ renderer.clipmap.render_from_body
+    normals = normal_and_sun[..., :3] @ renderer.basis.render_from_body
     normals[np.isnan(ranges_m)] = np.nan
     return Truth(positions_m, ranges_m, normals.astype(np.float32), visible, labels)
 

@@ -79,6 +79,30 @@ class ShowSuit(_Command, frozen=True):
     shown: bool
 
 
+class ShowSource(_Command, frozen=True):
+    """Draw a small body from its file's own mesh."""
+
+    shown: bool
+
+
+class ShowTrails(_Command, frozen=True):
+    shown: bool
+
+
+class SetDust(_Command, frozen=True):
+    optical_depth: float
+
+
+class SetRide(_Command, frozen=True):
+    """Go with an orbiter, or begin the scene's "flight". None lets go."""
+
+    name: str | None
+
+
+class NextRide(_Command, frozen=True):
+    pass
+
+
 class SetCamera(_Command, frozen=True):
     """Show what one of the world's cameras sends, or with None what the eye sees."""
 
@@ -163,6 +187,11 @@ Command = (
     | SetVisor
     | ShowPages
     | ShowSuit
+    | ShowSource
+    | ShowTrails
+    | SetDust
+    | SetRide
+    | NextRide
     | SetCamera
     | NextCamera
     | ShowHistogram

@@ -2,9 +2,10 @@
 
 import re
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from immersive.files import data_dir, shipped
 
@@ -29,9 +30,13 @@ class RemoteFile:
 
 @dataclass(frozen=True)
 class RemoteDem:
-    """The files of one DEM. The last is the one to open."""
+    """The files of one DEM, shape or kernel. The last is the one to open.
+
+    `kind` is "shape", "kernel", or the name of a DEM's body.
+    """
 
     files: tuple[RemoteFile, ...]
+    kind: str = "MOON"
 
     @property
     def path(self) -> Path:
@@ -50,16 +55,21 @@ class DownloadableSite:
     code: str
     dems: tuple[RemoteDem, ...]
     at: tuple[float, float] | None
+    scene: dict[str, Any] = field(default_factory=dict, compare=False)
 
 
 @dataclass(frozen=True)
 class FetchedSite:
-    """`at` is the latitude and east longitude at which a visit starts, if the site has one."""
+    """`at` is the latitude and east longitude at which a visit starts, if the site has one.
+
+    `scene` holds further keys of a scene file.
+    """
 
     name: str
     title: str
     dems: tuple[Path, ...]
     at: tuple[float, float] | None
+    scene: dict[str, Any] = field(default_factory=dict, compare=False)
 
 
 def downloadable_sites() -> list[DownloadableSite]:
@@ -85,7 +95,15 @@ def fetched_site(name: str) -> FetchedSite | None:
     site = find_site(name)
     if site is None or not all(dem.is_here() for dem in site.dems):
         return None
-    return FetchedSite(site.name, site.title, tuple(dem.path for dem in site.dems), site.at)
+    scene, dems = dict(site.scene), []
+    for part in site.dems:
+        if part.kind == "shape":
+            scene["shape"] = {"path": str(part.path)}
+        elif part.kind == "kernel":
+            scene["kernels"] = [*scene.get("kernels", ()), str(part.path)]
+        else:
+            dems.append(part.path)
+    return FetchedSite(site.name, site.title, tuple(dems), site.at, scene)
 
 
 def _key(name: str) -> str:
@@ -103,7 +121,7 @@ def _read_sites(path: Path) -> tuple[DownloadableSite, ...]:
         RemoteDem(tuple(RemoteFile(**file) for file in dem["files"]))
         for dem in table["surroundings"]
     ]
-    return tuple(
+    polar = tuple(
         DownloadableSite(
             name=name,
             title=site["title"],
@@ -112,4 +130,15 @@ def _read_sites(path: Path) -> tuple[DownloadableSite, ...]:
             at=tuple(site["at"]) if "at" in site else None,
         )
         for name, site in table["sites"].items()
+    )
+    return polar + tuple(_body(name, each) for name, each in table.get("bodies", {}).items())
+
+
+def _body(name: str, table: dict[str, Any]) -> DownloadableSite:
+    parts = tuple(
+        RemoteDem(tuple(RemoteFile(url) for url in part["urls"]), part["kind"])
+        for part in table["parts"]
+    )
+    return DownloadableSite(
+        name, table["title"], table["code"], parts, None, table.get("scene", {})
     )

@@ -10,11 +10,14 @@ import filelock
 
 from immersive.errors import ImmersiveError
 from immersive.files import data_dir
-from immersive.geometry.body import MOON
 from immersive.scene.downloads import DownloadableSite, RemoteDem, RemoteFile
 from immersive.scene.transfer import Progress, Transfer
+from immersive.sky.dsk import read_dsk
+from immersive.sky.pool import KernelPool
 from immersive.terrain.dem_spec import DemSpec
 from immersive.terrain.stack import DemStack
+
+_NOUNS = {"MOON": "lunar DEM", "MARS": "DEM of Mars"}
 
 
 def fetch_site(
@@ -30,7 +33,7 @@ def fetch_site(
         data_dir().mkdir(parents=True, exist_ok=True)
         with filelock.FileLock(data_dir() / ".fetch.lock", timeout=0):
             for dem in site.dems:
-                if not dem.is_here() or _fault(dem.path):
+                if not dem.is_here() or _fault(dem.path, dem.kind):
                     _fetch_dem(dem, progress, base_url, checksum)
     except filelock.Timeout:
         raise ImmersiveError(
@@ -72,10 +75,11 @@ def _fetch_dem(dem: RemoteDem, progress: Progress, base_url: str | None, checksu
                 f"{url} is not the published file: {difference}. It was discarded. "
                 "Try again; if the archive has a newer release, --no-checksum accepts it."
             )
-    if fault := _fault(waiting / dem.path.name):
+    if fault := _fault(waiting / dem.path.name, dem.kind):
         shutil.rmtree(waiting)
         raise ImmersiveError(
-            f"{url} does not open as a lunar DEM and was discarded. Try again, or use --mirror. "
+            f"{url} does not open as a {_NOUNS.get(dem.kind, dem.kind)} and was discarded. "
+            "Try again, or use --mirror. "
             f"({fault.replace(str(waiting / dem.path.name), dem.path.name)})"
         )
     for file in dem.files:
@@ -93,11 +97,16 @@ def _difference(path: Path, published: RemoteFile) -> str | None:
     return None
 
 
-def _fault(path: Path) -> str | None:
-    """Return why the simulator could not stand on this file as the Moon, if it could not."""
+def _fault(path: Path, kind: str) -> str | None:
+    """Return why the simulator could not use this file as what it should be, if it could not."""
     try:
+        if kind == "shape":
+            return None if len(read_dsk(path)[1]) else "It has no plates."
+        if kind == "kernel":
+            with KernelPool([path]):
+                return None
         with closing(DemStack([DemSpec(path=str(path))])) as stack:
             body = stack.body
     except ImmersiveError as error:
         return str(error)
-    return None if body.name == MOON.name else f"Its body is {body.name.title()}."
+    return None if body.name == kind else f"Its body is {body.name.title()}."

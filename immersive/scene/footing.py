@@ -50,12 +50,18 @@ class Footing:
         self._free = end_m, edits
         return end_m
 
+    def clear_point_m(self, ground_m: Vec3, above_m: float, edits: RockEdits) -> Vec3:
+        """Return the nearest point, at about a height above the ground, that is in no rock."""
+        if self._surface.detail is None or above_m > MAX_DIAMETER_M:
+            return ground_m
+        return self._pushed(ground_m, ground_m, max(above_m, STEP_HEIGHT_M), edits)
+
     def clear_place(self, up_body: Vec3, above_m: float, edits: RockEdits) -> Vec3 | None:
         """Return the nearest place outside the rocks that reach a height, or None if this is."""
         if self._surface.detail is None or above_m > MAX_DIAMETER_M:
             return None
         ground_m = scaled(up_body, self._radius_m + self.height_m(up_body))
-        clear_m = self._pushed(ground_m, ground_m, max(above_m, STEP_HEIGHT_M), edits)
+        clear_m = self.clear_point_m(ground_m, above_m, edits)
         return None if clear_m == ground_m else normalised(clear_m)
 
     def rock_on_path(self, path_body_m: Array, edits: RockEdits) -> float | None:

@@ -52,7 +52,9 @@ class Lighting:
     body_from_j2000: Array | None
 
 
-def lighting_from(sky: SkyPositions | None, sun_body: Vec3 | None) -> Lighting:
+def lighting_from(
+    sky: SkyPositions | None, sun_body: Vec3 | None, distance_au: float = 1.0
+) -> Lighting:
     """`sun_body` replaces the Sun's direction. It needs no `sky`, and is never eclipsed."""
     if sun_body is None:
         assert sky is not None
@@ -60,7 +62,9 @@ def lighting_from(sky: SkyPositions | None, sun_body: Vec3 | None) -> Lighting:
     else:
         # Near the Earth a placed Sun stands at 1 AU, so that its light is a round number.
         far = sky is not None and length(sky.earth_body_m) > 0.1 * AU_M
-        sun_body_m = np.array(sun_body) * (length(sky.sun_body_m) if sky and far else AU_M)
+        sun_body_m = np.array(sun_body) * (
+            length(sky.sun_body_m) if sky and far else distance_au * AU_M
+        )
     sun_m = length(sun_body_m)
     toward_body, radius_rad = sun_body_m / sun_m, math.asin(SUN_RADIUS_M / sun_m)
     if sky is None:

@@ -19,12 +19,15 @@ from immersive.scene.catalogue import catalogue_file, kind_by_name
 from immersive.scene.catalogue_spec import MAX_BYTES, CatalogueSpec
 from immersive.scene.dig_spec import DigSpec
 from immersive.scene.fixtures import ModelSpec
+from immersive.scene.known_bodies import body_name
 from immersive.scene.scene import VERSION, Scene, with_paths
 from immersive.scene.soil_spec import SoilSpec
+from immersive.sky.dsk import read_dsk
 from immersive.sky.kernel_files import read_kernel
 from immersive.terrain.dem_parts import raster_files, relinked
 from immersive.terrain.dem_spec import DemSpec
 from immersive.terrain.generated import generated_dems
+from immersive.terrain.small_body.model import ShapeModel
 from immersive.terrain.stack import DemStack
 
 MAX_PACKED_BYTES = 4 << 20
@@ -45,7 +48,11 @@ def files_of(scene: Scene) -> list[tuple[Path, ...]]:
     rasters = [dem.path for dem in scene.dem_specs()] + [each.path for each in scene.ground.maps]
     models = [model.name for model in scene.models if Path(model.name).suffix]
     models += [name for kind in scene.rocks.kinds for name in kind.meshes]
+    models += [each.model for each in scene.orbiters if each.model and Path(each.model).suffix]
+    shapes = scene.shape, *(each.shape for each in scene.orbiters)
     single = [*scene.kernels, *(each.path for each in scene.catalogues if each.path)]
+    single += [each.path for each in shapes if each and each.path]
+    single += [each.oem for each in scene.orbiters if each.oem]
     single += [each.camera for each in scene.cameras if Path(each.camera).suffix]
     single += [scene.surface] if scene.surface.lower().endswith(".toml") else []
     for name in single:
@@ -158,7 +165,10 @@ def _as_file(spec: CatalogueSpec, body: Body) -> CatalogueSpec:
 
 
 def _body_of(scene: Scene) -> Body:
-    generated = generated_dems(None) if scene.generated else []
+    if scene.shape is not None:
+        diameter_m = ShapeModel(scene.shape, scene.seed, read_dsk).report.diameter_m
+        return Body(body_name(scene.shape), diameter_m / 2)
+    generated = generated_dems(None, scene.generated) if scene.generated else []
     stack = DemStack(scene.dem_specs() + [DemSpec(str(path)) for path in generated])
     stack.close()
     return stack.body

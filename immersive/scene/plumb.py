@@ -24,6 +24,21 @@ def parallel_ranges_m(
 
     That is negative from under the ground, and NaN if the ray misses.
     """
+    if world.shape is None:
+        ranges_m = _to_heights_m(world, origins_m, direction, spacing_m)
+    else:
+        back_m = 2 * world.shape.figure.reach_m
+        ranges_m = (
+            world.shape.ranges_m(origins_m - back_m * direction, direction, spacing_m) - back_m
+        )
+    if rocks and len(hit := np.flatnonzero(np.isfinite(ranges_m))):
+        ranges_m[hit] -= _rock_heights_m(
+            world, origins_m[hit] + ranges_m[hit, None] * direction, direction
+        )
+    return ranges_m
+
+
+def _to_heights_m(world: World, origins_m: Array, direction: Array, spacing_m: float) -> Array:
     surface, radius_m = world.surface, world.body.radius_m
     ranges_m, open_ = np.zeros(len(origins_m)), np.arange(len(origins_m))
     for step in range(_STEPS):
@@ -45,10 +60,6 @@ def parallel_ranges_m(
             if step == _STEPS - 1:
                 ranges_m[open_[abs(gaps_m) > 0.05]] = np.nan
             open_ = open_[~done]
-    if rocks and len(hit := np.flatnonzero(np.isfinite(ranges_m))):
-        ranges_m[hit] -= _rock_heights_m(
-            world, origins_m[hit] + ranges_m[hit, None] * direction, direction
-        )
     return ranges_m
 
 
@@ -70,7 +81,7 @@ def _rock_heights_m(world: World, ground_m: Array, direction: Array) -> Array:
     cells = []
     for octave in field.octaves:
         if (smallest_m := MIN_DIAMETER_M * 2.0**octave) >= reach_m * _SMALLEST_SHARE:
-            cells += field.cells_near(octave, unit(middle_m), reach_m + 4 * smallest_m)
+            cells += field.cells_round(octave, middle_m, reach_m + 4 * smallest_m)
     rocks = field.gather(cells, world.scene.edits)
     for n, rock in enumerate(rocks):
         radius_m, offset_m = MAX_RADIUS * rock["diameter_m"], rock["centre_body_m"] - far_m

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from numpy.typing import ArrayLike
 
 from immersive.errors import ImmersiveError
-from immersive.geometry.body import body_from_local
+from immersive.geometry.body import up_from_lat_lon
 from immersive.geometry.chart import chart_origin
 from immersive.geometry.local_frame import LocalFrame
 from immersive.geometry.triples import crossed, moved, normalised, pose_of_camera
@@ -22,8 +22,9 @@ _SLACK_M = 0.25
 
 
 def local_frame_at(world: World, placement: Placement) -> LocalFrame:
-    axes = body_from_local(placement.lat_deg, placement.lon_deg)
-    return LocalFrame(axes[:, 2] * (world.body.radius_m + placement.ground_m), axes)
+    place = placement.lat_deg, placement.lon_deg
+    origin_m = up_from_lat_lon(*place) * (world.body.radius_m + placement.ground_m)
+    return LocalFrame(origin_m, world.surface.terrace(*place).body_from_local)
 
 
 def posed(world: World, start: State, body_from_camera: Array, et_s: float, play_s: float) -> State:
@@ -32,7 +33,9 @@ def posed(world: World, start: State, body_from_camera: Array, et_s: float, play
     up, right = normalised(head.origin_m), crossed(head.forward, head.up)
     level = crossed(up, right) if any(crossed(up, right)) else head.forward
     rig = Rig(moved(head.origin_m, up, -EYE_HEIGHT_M), normalised(level), flying=True)
-    state = replace(start, clock=Clock(et_s), rig=rig, chart=chart_origin(up), play_s=play_s)
+    state = replace(
+        start, clock=Clock(et_s), rig=rig, chart=chart_origin(up), play_s=play_s, ride=None
+    )
     return world.stage.dressed(state, head)
 
 
@@ -59,17 +62,8 @@ def checked_pose(pose: ArrayLike) -> Array:
     return matrix
 
 
-def altitude_m(world: World, eye_body_m: Array) -> float:
-    """Return about how high a point is above the ground."""
-    radius_m = math.hypot(*eye_body_m.tolist())
-    height_m = radius_m - world.body.radius_m
-    if height_m < -world.body.radius_m / 2:
-        return height_m
-    return height_m - world.surface.ground_under_m(eye_body_m / radius_m, height_m)
-
-
 def check_above_ground(world: World, eye_body_m: Array, what: str) -> None:
-    height_m = altitude_m(world, eye_body_m)
+    height_m = world.surface.altitude_m(eye_body_m)
     if not -_SLACK_M <= height_m <= MAX_HEIGHT_M:
         raise ImmersiveError(
             f"{what} is {abs(height_m):,.1f} m {'under' if height_m < 0 else 'above'} the ground. "

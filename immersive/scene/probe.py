@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from immersive.errors import ImmersiveError
-from immersive.geometry.body import az_el_deg, body_from_local, local_from_az_el
+from immersive.geometry.body import az_el_deg, local_from_az_el, up_from_lat_lon
 from immersive.geometry.vectors import Array
 from immersive.scene.lighting import Disc
 from immersive.scene.sightings import Probe, Sighting
@@ -24,11 +24,11 @@ def probe(
 ) -> Probe:
     """`own_sun` says that the user placed the Sun. `period` is its end and its step, in seconds."""
     surface, state = world.surface, placement.state
-    axes = body_from_local(placement.lat_deg, placement.lon_deg)
+    axes = surface.terrace(placement.lat_deg, placement.lon_deg).body_from_local
+    place = up_from_lat_lon(placement.lat_deg, placement.lon_deg)
     eye_body_m = placement.body_from_camera[:3, 3]
-    samples = surface.stack.sample(axes[:, 2][None])
-    dem = surface.stack.dems[samples.source[0]] if samples.source[0] >= 0 else None
-    baseline_m = float(samples.resolution_m[0]) if surface.detail is None else 0.5
+    source, generated, resolution_m = _source(world, place)
+    baseline_m = resolution_m if surface.detail is None else 0.5
     lighting = world.lighting_at(state.clock.et_s, eye_body_m, state.sun_body)
     shares: tuple[float | None, ...] = (None, None)
     if period is not None:
@@ -56,12 +56,22 @@ def probe(
         lon_deg=placement.lon_deg,
         time=format_time(state.clock.et_s),
         height_m=placement.ground_m,
-        slope_deg=surface.slope_deg(axes[:, 2], baseline_m),
-        source=dem.name if dem else None,
-        generated=dem is not None and dem.path in world.generated_paths,
+        slope_deg=surface.slope_deg(place, baseline_m),
+        source=source,
+        generated=generated,
         sun=sighting(lighting.sun, shares[0]) if own_sun or world.ephemeris.available else None,
         earth=sighting(lighting.earth, shares[1]) if lighting.earth else None,
     )
+
+
+def _source(world: World, up_body: Array) -> tuple[str | None, bool, float]:
+    """Return the name of the data at a place, whether it is generated, and its resolution."""
+    if world.shape is not None:
+        return world.shape.name, world.shape.model.spec.path is None, world.shape.resolution_m
+    samples = world.surface.stack.sample(up_body[None])
+    dem = world.surface.stack.dems[samples.source[0]] if samples.source[0] >= 0 else None
+    generated = dem is not None and dem.path in world.generated_paths
+    return dem.name if dem else None, generated, float(samples.resolution_m[0])
 
 
 def _lit_percent(
@@ -72,7 +82,7 @@ def _lit_percent(
         raise ImmersiveError("--until must come after --time, and --step must be above zero.")
     if (until_et_s - et_s) / step_s > MAX_STEPS:
         raise ImmersiveError(f"--until and --step make over {MAX_STEPS:,} steps. Lengthen --step.")
-    world.lighting_at(until_et_s, eye_body_m)  # Refuses a date past the kernels before the work.
+    world.ephemeris.at(until_et_s, eye_body_m)  # Refuses a date past the kernels before the work.
     track = []
     for when_s in np.arange(et_s, until_et_s + 0.01, step_s):
         lighting = world.lighting_at(when_s, eye_body_m)

@@ -24,16 +24,18 @@ from immersive.scene.fixtures import (
     Place,
 )
 from immersive.scene.lamps import Beam
+from immersive.scene.orbit_spec import MAX_HEIGHT_M, MAX_ORBITERS, MAX_WAYPOINTS, Orbiter, Waypoint
 from immersive.scene.soil_spec import SoilSpec
 from immersive.scene.toml_files import read_toml
 from immersive.terrain.dem_spec import DemSpec
 from immersive.terrain.ground_spec import GroundSpec
 from immersive.terrain.rock_edits import NO_EDITS, RockEdits
 from immersive.terrain.rock_spec import RockSpec
+from immersive.terrain.small_body.spec import ShapeSpec
 
 VERSION = 1
 MAX_SEED = 2**63 - 1
-MAX_HEIGHT_M = 1e8
+MAX_DUST = 10.0
 MAX_MODELS = 256
 # From each such header up to the next table, less the comments that lead up to that.
 _EDITS_TABLES, _SOIL_TABLE = (
@@ -54,6 +56,8 @@ class Start(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
     look: tuple[Azimuth, Elevation] | None = None
     lamps: bool = False
     visor: Literal["clear", "gold"] = "clear"
+    ride: str | None = None
+    trails: bool = False
 
 
 class Scene(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -61,10 +65,12 @@ class Scene(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
 
     title: str = ""
     dems: tuple[DemSpec | str, ...] = ()
-    generated: Literal["polar-highlands"] | None = None
+    generated: Literal["polar-highlands", "moon"] | None = None
+    shape: ShapeSpec | None = None
     kernels: tuple[str, ...] = ()
     seed: Annotated[int, msgspec.Meta(ge=0, le=MAX_SEED)] = 0
-    surface: str = "highland"
+    surface: str = ""
+    dust: Annotated[float, msgspec.Meta(ge=0.0, le=MAX_DUST)] | None = None
     start: Start = Start()
     ground: GroundSpec = GroundSpec()
     rocks: RockSpec = RockSpec()
@@ -72,6 +78,8 @@ class Scene(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
     models: Annotated[tuple[ModelSpec, ...], msgspec.Meta(max_length=MAX_MODELS)] = ()
     lamps: Annotated[tuple[LampSpec, ...], msgspec.Meta(max_length=MAX_MODELS)] = ()
     cameras: Annotated[tuple[MountSpec, ...], msgspec.Meta(max_length=MAX_MODELS)] = ()
+    orbiters: Annotated[tuple[Orbiter, ...], msgspec.Meta(max_length=MAX_ORBITERS)] = ()
+    flight: Annotated[tuple[Waypoint, ...], msgspec.Meta(max_length=MAX_WAYPOINTS)] = ()
     helmet_beam: Beam = HELMET_BEAM
     dig: DigSpec = DigSpec()
     soil: SoilSpec = SoilSpec()
@@ -87,8 +95,11 @@ def read_scene(path: Path) -> Scene:
 
 def _scene_in(text: str, path: Path) -> Scene:
     scene = read_toml(path, Scene, VERSION, "scene file", text)
-    if not scene.dems and scene.generated is None:
+    has_dems = bool(scene.dems or scene.generated)
+    if not has_dems and scene.shape is None:
         raise ImmersiveError(f'{path} names no ground. Add a line such as dems = ["site.tif"].')
+    if has_dems and scene.shape is not None:
+        raise ImmersiveError(f"{path} has both DEMs and a [shape]. Its ground is one or the other.")
     if "://" in (scene.dig.address or ""):
         raise ImmersiveError(f"{path} has a URL for `dig.address`. Give that with --address.")
     if scene.start.time is not None:
@@ -163,8 +174,20 @@ def with_paths(scene: Scene, change: Callable[[str], str]) -> Scene:
     kinds = [replace(kind, meshes=tuple(map(change, kind.meshes))) for kind in scene.rocks.kinds]
     maps = tuple(replace(each, path=change(each.path)) for each in scene.ground.maps)
     has_scans = any(kind.meshes for kind in kinds)
+
+    def shape(spec: ShapeSpec | None) -> ShapeSpec | None:
+        return spec and replace(spec, path=spec.path and change(spec.path))
+
+    def orbiter(spec: Orbiter) -> Orbiter:
+        model = spec.model and model_name(spec.model, change)
+        # Its name is its file's, which may change on the way to another machine.
+        spec = replace(spec, name=spec.title, oem=spec.oem and change(spec.oem))
+        return replace(spec, model=model, shape=shape(spec.shape))
+
     return replace(
         scene,
+        shape=shape(scene.shape),
+        orbiters=tuple(map(orbiter, scene.orbiters)),
         ground=replace(scene.ground, maps=maps) if maps else scene.ground,
         rocks=replace(scene.rocks, kinds=tuple(kinds)) if has_scans else scene.rocks,
         catalogues=tuple(

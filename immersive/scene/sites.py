@@ -10,8 +10,9 @@ from msgspec.structs import replace
 from immersive.errors import ImmersiveError
 from immersive.files import shipped
 from immersive.scene.downloads import downloadable_sites, fetched_site, find_site
-from immersive.scene.scene import Scene, Start, read_scene
+from immersive.scene.scene import Scene, read_scene
 from immersive.terrain.dem_spec import DemSpec
+from immersive.terrain.small_body.spec import SUFFIXES, ShapeSpec
 
 Source = str | os.PathLike[str]
 _PREFERRED, _EMBEDDED = "connecting-ridge", "polar-highlands"
@@ -24,7 +25,7 @@ def site_names() -> list[str]:
 
 
 def scene_from(sources: Sequence[Source], dem_options: DemSpec | None = None) -> Scene:
-    """Return the scene of at most one site or scene file, and any number of DEM files.
+    """Return the scene of at most one site or scene file, and DEM files or one shape file.
 
     The fields of `dem_options` apply to each DEM file that is named here.
     """
@@ -44,6 +45,10 @@ def scene_from(sources: Sequence[Source], dem_options: DemSpec | None = None) ->
             files.append(path.absolute())
     if len(scenes) > 1:
         raise ImmersiveError("Name one site or scene file at a time; DEM files may be added to it.")
+    if shapes := [path for path in files if path.suffix.lower() in SUFFIXES]:
+        return _on_shape(scenes[0] if scenes else Scene(), shapes[0], len(files), dem_options)
+    if files and scenes and scenes[0].shape is not None:
+        raise ImmersiveError(f"{files[0].name} cannot be added to a shape: only DEMs take DEMs.")
     if not files and (given := msgspec.to_builtins(dem_options or DemSpec("")).keys() - {"path"}):
         raise ImmersiveError(
             f"--{min(given)} applies to DEM files named beside it, and there are none. "
@@ -52,6 +57,22 @@ def scene_from(sources: Sequence[Source], dem_options: DemSpec | None = None) ->
     scene = scenes[0] if scenes else Scene()
     added = [replace(dem_options or DemSpec(""), path=str(path)) for path in dict.fromkeys(files)]
     return replace(scene, dems=(*scene.dems, *added))
+
+
+def _on_shape(scene: Scene, path: Path, files: int, options: DemSpec | None) -> Scene:
+    """A shape file takes the place of a scene's own."""
+    if files > 1 or scene.dems or scene.generated:
+        raise ImmersiveError(
+            f"The shape {path.name} cannot go with other ground. Add other bodies as "
+            "[[orbiters]] in a scene file, and models with --model."
+        )
+    given = msgspec.to_builtins(options or DemSpec(""))
+    if others := given.keys() - {"path", "units"}:
+        raise ImmersiveError(f"--{min(others)} applies to DEMs, and {path.name} is a shape.")
+    spec = replace(scene.shape, generated=None, path=str(path)) if scene.shape else None
+    return replace(
+        scene, shape=replace(spec or ShapeSpec(str(path)), units=given.get("units", "km"))
+    )
 
 
 def own_scene_file(sources: Sequence[Source]) -> Path | None:
@@ -70,7 +91,8 @@ def _site(name: str) -> Scene | None:
     if path := _shipped().get(name.lower().replace("_", "-").replace(" ", "-")):
         return read_scene(path)
     if site := fetched_site(name):
-        return Scene(title=site.title, dems=tuple(map(str, site.dems)), start=Start(at=site.at))
+        keys = {"title": site.title, "dems": list(map(str, site.dems)), "start": {"at": site.at}}
+        return msgspec.convert(keys | site.scene, Scene)
     if known := find_site(name):
         raise ImmersiveError(f"{known.title} is not here yet. Run: immersive fetch {known.name}")
     return None

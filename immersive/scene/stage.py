@@ -6,18 +6,20 @@ from collections.abc import Callable
 import numpy as np
 from msgspec.structs import replace
 
-from immersive.geometry.body import body_from_local, local_from_az_el
+from immersive.geometry.body import local_from_az_el, up_from_lat_lon
 from immersive.geometry.mesh import Model
-from immersive.geometry.triples import Pose, crossed, mixed, moved, normalised, scaled
+from immersive.geometry.triples import Pose, crossed, dot, mixed, moved, normalised
 from immersive.geometry.vectors import Vec3, vec3
 from immersive.scene.fixtures import FLOOD_BEAM, HEADLAMP_BEAM, HELMET_BEAM, LampSpec, ModelSpec
 from immersive.scene.footprint import footprint_of
 from immersive.scene.lamps import Beam, Lamp
+from immersive.scene.orbits import Orbits
 from immersive.scene.props import Prop, prop_from_nodes
 from immersive.scene.scene import Scene
 from immersive.scene.stance import body_from_stances, wheels_of
-from immersive.scene.state import State
+from immersive.scene.state import Rig, State
 from immersive.scene.trails import ruts_of
+from immersive.terrain.small_body.surface import ShapeSurface
 from immersive.terrain.soil_marks import MARK, Marks
 from immersive.terrain.surface import Surface
 
@@ -30,13 +32,16 @@ _DIP_COS, _DIP_SIN = math.cos(math.radians(11.0)), math.sin(math.radians(11.0))
 
 
 class Stage:
-    def __init__(self, scene: Scene, surface: Surface, model_of: Callable[[str], Model]) -> None:
+    def __init__(
+        self, scene: Scene, surface: Surface, model_of: Callable[[str], Model], orbits: Orbits
+    ) -> None:
+        self._orbits, self._marks = orbits, not isinstance(surface, ShapeSurface)
         self._helmet_beam = scene.helmet_beam
         self._models = [_Placed(spec, surface, model_of(spec.key)) for spec in scene.models]
         self._posts = [(spec.on, _post(spec, surface)) for spec in scene.lamps]
         self.ruts = [
             rut
-            for spec in scene.models
+            for spec in (scene.models if self._marks else ())
             for rut in ruts_of(spec, model_of(spec.key), surface)
             if (scene.soil.prints if rut.is_of_boots else scene.soil.tracks)
         ]
@@ -48,12 +53,13 @@ class Stage:
     def dressed(self, state: State, head_body: Pose, hands: tuple[Prop, ...] = ()) -> State:
         """Return the state with its props and lamps. Those that move with the viewer come last."""
         props, lamps = self._cast(state.play_s, state.vehicle_lamps)
+        props += self._orbits.props(state.clock.et_s)
         if state.dig is not None:
             props, lamps = props + state.dig.props, lamps + state.dig.lamps
         if state.helmet_lamps:
             lamps += self._helmet_lamps(head_body)
         if state.shows_suit and not state.rig.flying:
-            props += (own_suit(head_body, state.rig.floor_body_m),)
+            props += (own_suit(head_body, state.rig),)
         return replace(state, props=props + hands, lamps=lamps)
 
     def trails(self, from_s: float, to_s: float) -> Marks | None:
@@ -151,20 +157,25 @@ class _Placed:
         return prop, [Lamp(*pose, self._beam) for pose in lamps] if lit else []
 
 
-def own_suit(head_body: Pose, floor_body_m: Vec3) -> Prop:
+def own_suit(head_body: Pose, rig: Rig) -> Prop:
     """Return the viewer's shadow. It stands back from the eyes, clear of the helmet's lamps."""
-    up = normalised(head_body.origin_m)
+    up = rig.up
     ahead = crossed(up, crossed(head_body.forward, head_body.up))
     ahead = normalised(ahead if any(ahead) else head_body.forward)
-    feet_m = moved(scaled(up, math.hypot(*floor_body_m)), ahead, -_SUIT_BEHIND_M)
+    feet_m = moved(under_head_m(head_body, rig), ahead, -_SUIT_BEHIND_M)
     return Prop("suit", feet_m, ahead, up, seen=False)
 
 
+def under_head_m(head_body: Pose, rig: Rig) -> Vec3:
+    """Return the point of the floor that the head is over."""
+    above_m = dot(moved(head_body.origin_m, rig.floor_body_m, -1.0), rig.up)
+    return moved(head_body.origin_m, rig.up, -above_m)
+
+
 def _post(spec: LampSpec, surface: Surface) -> Lamp:
-    axes, (azimuth_deg, elevation_deg) = body_from_local(*spec.at), spec.look
-    radius_m = surface.body.radius_m + surface.height_m(axes[:, 2]) + spec.height_m
+    axes, (azimuth_deg, elevation_deg) = surface.terrace(*spec.at).body_from_local, spec.look
     return Lamp(
-        vec3(axes[:, 2] * radius_m),
+        vec3(surface.point_m(up_from_lat_lon(*spec.at)) + spec.height_m * axes[:, 2]),
         vec3(axes @ local_from_az_el(azimuth_deg, elevation_deg)),
         vec3(axes @ local_from_az_el(azimuth_deg, elevation_deg + 90.0)),
         spec.beam,

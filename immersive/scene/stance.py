@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from immersive.geometry.body import body_from_local, local_from_az_el
+from immersive.geometry.body import local_from_az_el
 from immersive.geometry.mesh import Model
 from immersive.geometry.vectors import Array
 from immersive.scene.fixtures import ModelSpec
@@ -43,8 +43,7 @@ def corners_of(model: Model) -> Array:
 
 def body_from_stances(surface: Surface, spec: ModelSpec, model: Model) -> Array:
     """Return poses (n, 3, 4) without scale: one, or even steps round the circle that it drives."""
-    radius_m = surface.body.radius_m
-    axes = body_from_local(*spec.at)
+    centre_m, radius_m, axes, heights_m = surface.terrace(*spec.at)
     up, forward = axes[None, :, 2], axes[None] @ local_from_az_el(spec.heading_deg, 0.0)
     if spec.drives is not None:
         circle_m = spec.drives.radius_m
@@ -65,7 +64,7 @@ def body_from_stances(surface: Surface, spec: ModelSpec, model: Model) -> Array:
     for _ in range(2 if tilts else 1):
         reach_m = feet_m[:, :1] * beside[:, None] + feet_m[:, 1:] * ahead[:, None]
         under = _units(up[:, None] + reach_m / radius_m)
-        ground_m = surface.untouched_m(under.reshape(-1, 3), _CONTACT_M).reshape(under.shape[:2])
+        ground_m = heights_m(under.reshape(-1, 3), _CONTACT_M).reshape(under.shape[:2])
         if tilts:
             level_m = reach_m @ np.stack((right, forward), axis=2)
             rises_m = ground_m - ground_m.mean(axis=1, keepdims=True)
@@ -78,7 +77,7 @@ def body_from_stances(surface: Surface, spec: ModelSpec, model: Model) -> Array:
     reach_m = feet_m[:, :1] * beside[:, None] + feet_m[:, 1:] * ahead[:, None]
     # A foot in the ground looks right, and one in the air does not.
     floor_m = (ground_m - (reach_m * up[:, None]).sum(axis=2)).min(axis=1, keepdims=True)
-    origin_m = up * (radius_m + floor_m - _SINK_M + spec.height_m)
+    origin_m = centre_m + up * (radius_m + floor_m - _SINK_M + spec.height_m)
     return np.stack((beside, ahead, normal, origin_m), axis=2)
 
 

@@ -5,6 +5,7 @@ from typing import Literal
 import msgspec
 
 from immersive.geometry.chart import Origin
+from immersive.geometry.triples import normalised
 from immersive.geometry.vectors import Vec3
 from immersive.scene.dig import Dig
 from immersive.scene.exposure import Exposure
@@ -31,6 +32,7 @@ class Rig(msgspec.Struct, frozen=True):
     `forward_body` is level. It is carried along, not derived from north, so poles are no trouble.
     `centre` is the place (x and z in metres) and heading (radians to the left) in a headset's
     tracking space that stand at `floor_body_m` and face forward. `lift_m` raises a seated viewer.
+    `up_body` is the vertical on a small body, where that does not pass through the centre.
     """
 
     floor_body_m: Vec3
@@ -40,6 +42,18 @@ class Rig(msgspec.Struct, frozen=True):
     speed_m_s: float = 1.4
     centre: Vec3 = (0.0, 0.0, 0.0)
     lift_m: float = 0.0
+    up_body: Vec3 | None = None
+
+    @property
+    def up(self) -> Vec3:
+        return self.up_body or normalised(self.floor_body_m)
+
+
+class Ride(msgspec.Struct, frozen=True):
+    """The viewer goes with an orbiter, or is `time_s` into the scene's flight."""
+
+    name: str
+    time_s: float = 0.0
 
 
 class Comfort(msgspec.Struct, frozen=True):
@@ -107,6 +121,8 @@ class State(msgspec.Struct, frozen=True):
         pointer: its start and its tip.
         panel: the wrist panel's bottom left, bottom right and top left corners.
         camera: the one of `World.mounts` whose picture is shown. None is the eye.
+        dust: if set, it replaces the optical depth of the World's air.
+        shows_source: whether a small body is drawn from its file's own mesh.
     """
 
     clock: Clock
@@ -134,3 +150,7 @@ class State(msgspec.Struct, frozen=True):
     loose_version: int = 0
     camera: str | None = None
     shows_histogram: bool = True
+    ride: Ride | None = None
+    dust: float | None = None
+    shows_source: bool = False
+    shows_trails: bool = False

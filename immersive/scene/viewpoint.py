@@ -5,6 +5,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -14,28 +15,37 @@ from immersive.geometry.body import (
     az_el_deg,
     body_from_local,
     lat_lon_deg,
+    level_axes,
     local_from_az_el,
+    up_from_lat_lon,
 )
 from immersive.geometry.chart import chart_origin
 from immersive.geometry.triples import pose_of_camera
 from immersive.geometry.vectors import Array, length, unit, vec3
 from immersive.geometry.view import pose_looking
+from immersive.scene.dates import well_lit_et_s
 from immersive.scene.exposure import MAX_EV100, MIN_EV100, Exposure
-from immersive.scene.scene import MAX_HEIGHT_M
-from immersive.scene.state import EYE_HEIGHT_M, Clock, Rig, State
+from immersive.scene.rides import passage_of, ride_named
+from immersive.scene.scene import MAX_DUST, MAX_HEIGHT_M
+from immersive.scene.state import EYE_HEIGHT_M, Clock, Ride, Rig, State
 from immersive.scene.world import World
-from immersive.sky.scales import et_from_utc, utc_from_et
 from immersive.sky.time import parse_time
-from immersive.terrain.horizon import skyline_rad
 from immersive.terrain.rock_edits import RockEdits
 
-_FIRST_DATE = "2026-11-24T00:00:00Z"
-_DATES_TRIED = 60
-_WELL_LIT_DEG = 20.0
+# A visit to a shape that names no place starts so far off that all of it shows.
+_WHOLE_VIEW_EXTENTS = 1.1
+_STANDING_M = 3.0
 # Where the Sun stands over a body that no kernel places.
 _STAND_IN_SUN = (90.0, 25.0)
 _LOOK_DOWN_DEG = -8.0
 _COUNTS = {"at": 2, "look": 2, "sun": 2, "eye": 3, "target": 3, "sun_dir": 3}
+_EITHER = (
+    ("eye", "height"),
+    ("look", "target"),
+    ("sun", "sun_dir"),
+    ("ride", "eye"),
+    ("ride", "height"),
+)
 _BROW_M = 0.2
 _log = logging.getLogger(__name__)
 
@@ -60,6 +70,10 @@ class Viewpoint:
     show_pages: bool = False
     suit: bool = False
     play: float = 0.0
+    ride: str | None = None
+    trails: bool | None = None
+    dust: float | None = None
+    source_mesh: bool = False
 
 
 @dataclass(frozen=True)
@@ -100,65 +114,67 @@ def place(
     A placement `to_look` from has the scene's models and lamps, and is never inside a rock.
     """
     _check(viewpoint)
-    start, radius_m = world.scene.start, world.body.radius_m
+    start, surface = world.scene.start, world.surface
     edits = world.scene.edits if edits is None else edits
-    home = start.at or lat_lon_deg(world.surface.stack.dems[0].centre_up_body)
+    home = start.at or lat_lon_deg(surface.centre_up_body)
     given = lat_lon_deg(viewpoint.eye) if viewpoint.eye is not None else viewpoint.at
-    lat_deg, lon_deg = home if given is None else given
-    check_place(lat_deg, lon_deg)
-    axes = body_from_local(lat_deg, lon_deg)
-    up = axes[:, 2]
-    ground_m = world.surface.height_m(up)
-    if viewpoint.eye is not None:
-        eye_body_m = np.array(viewpoint.eye, np.float64)
-        height_m = length(eye_body_m) - radius_m - ground_m
-        if not -0.01 <= height_m <= MAX_HEIGHT_M:
-            raise ImmersiveError(
-                f"--eye is {abs(height_m):,.1f} m {'under' if height_m < 0 else 'above'} the "
-                f"ground. It is in metres from the body's centre; the radius is {radius_m:,.0f} m."
-            )
+    at = home if given is None else given
+    check_place(at[0], at[1])
+    time = start.time if viewpoint.time is None else viewpoint.time
+    ups = up_from_lat_lon(*home), up_from_lat_lon(*at)
+    et_s = well_lit_et_s(world, *ups) if time is None else et_s_of(time)
+
+    # The scene's own ride is for those who name no place.
+    free = to_look and given is None and viewpoint.height is None
+    ride_name = viewpoint.ride or (start.ride if free else None)
+    ride = Ride(ride_named(world, ride_name), viewpoint.play) if ride_name else None
+    look = start.look if viewpoint.look is None else viewpoint.look
+    if ride is not None:
+        eye_body_m, *own_look = passage_of(world, ride, et_s)
+        look = own_look if viewpoint.look is None else viewpoint.look
+        stand = _at_eye(world, eye_body_m)
+    elif viewpoint.eye is not None:
+        stand = _at_eye(world, np.array(viewpoint.eye, np.float64))
+        _check_eye(world, stand)
     else:
-        height_m = next(h for h in (viewpoint.height, start.height, EYE_HEIGHT_M) if h is not None)
-        check_height(height_m)
-        if to_look and (clear := world.footing.clear_place(vec3(up), height_m - _BROW_M, edits)):
-            _log.info("A rock is in the way, so the view is from beside it.")
-            lat_deg, lon_deg = lat_lon_deg(clear)
-            axes = body_from_local(lat_deg, lon_deg)
-            up = axes[:, 2]
-            ground_m = world.surface.height_m(up)
-        eye_body_m = up * (radius_m + ground_m + height_m)
+        height_m = viewpoint.height if viewpoint.height is not None else start.height
+        if height_m is None and world.shape is not None and given is None and start.at is None:
+            height_m = _WHOLE_VIEW_EXTENTS * max(world.shape.model.report.extents_m)
+        height_m = EYE_HEIGHT_M if height_m is None else height_m
+        stand = _over(world, at[0], at[1], height_m, edits if to_look else None)
+    eye_body_m, axes, up = stand.eye_body_m, stand.axes, stand.axes[:, 2]
 
     sun_body = None
     if viewpoint.sun_dir is not None:
         sun_body = vec3(unit(viewpoint.sun_dir))
-    elif viewpoint.sun is not None or not world.ephemeris.available:
+    elif viewpoint.sun is not None or not (world.ephemeris.available or world.spins):
         sun = _STAND_IN_SUN if viewpoint.sun is None else viewpoint.sun
-        sun_axes = axes if viewpoint.at is None else body_from_local(*viewpoint.at)
+        sun_axes = axes if viewpoint.at is None else surface.terrace(*viewpoint.at).body_from_local
         sun_body = vec3(sun_axes @ local_from_az_el(*sun))
-    time = start.time if viewpoint.time is None else viewpoint.time
-    et_s = _well_lit_et_s(world, body_from_local(*home)[:, 2]) if time is None else et_s_of(time)
     lighting = world.lighting_at(et_s, eye_body_m, sun_body)
 
     if viewpoint.target is not None:
         toward_m = np.array(viewpoint.target) - eye_body_m
         if length(toward_m) < 1e-6:
             raise ImmersiveError("--target is at the eye, so it gives no direction.")
-        plumb = length((toward_m @ axes)[:2]) < 1e-9 * length(toward_m)
-        azimuth_deg, elevation_deg = az_el_deg(toward_m @ axes * ((0, 0, 1) if plumb else 1))
-    elif (look := start.look if viewpoint.look is None else viewpoint.look) is not None:
+        azimuth_deg, elevation_deg = _look_along(toward_m @ axes)
+    elif look is not None:
         azimuth_deg, elevation_deg = look
         _check_elevation("--look", elevation_deg)
+    elif stand.height_m > world.body.radius_m:
+        azimuth_deg, elevation_deg = 0.0, -90.0
     else:
         # Light from the side and a little behind shows relief best.
         azimuth_deg = az_el_deg(lighting.sun.toward_body @ axes)[0] + 110.0
-        dip_deg = math.degrees(math.acos(radius_m / (radius_m + max(height_m, 0.0))))
-        elevation_deg = max(_LOOK_DOWN_DEG - dip_deg, -90.0)
+        dip_rad = math.acos(1 / (1 + max(stand.height_m, 0.0) / world.body.radius_m))
+        elevation_deg = max(_LOOK_DOWN_DEG - math.degrees(dip_rad), -90.0)
 
     rig = Rig(
         floor_body_m=vec3(eye_body_m - EYE_HEIGHT_M * up),
         forward_body=vec3(axes @ local_from_az_el(azimuth_deg, 0.0)),
         pitch_deg=float(elevation_deg),
-        flying=abs(height_m - EYE_HEIGHT_M) > 0.5,
+        flying=abs(stand.height_m - EYE_HEIGHT_M) > 0.5 or ride is not None,
+        up_body=None if world.shape is None else vec3(up),
     )
     exposure = Exposure() if viewpoint.exposure is None else Exposure(viewpoint.exposure, False)
     if (viewpoint.visor or start.visor) == "gold":
@@ -168,6 +184,10 @@ def place(
         axes @ local_from_az_el(azimuth_deg, elevation_deg),
         axes @ local_from_az_el(azimuth_deg + 90.0, 0.0),
     )
+    if viewpoint.dust is not None:
+        check_dust(world, viewpoint.dust)
+    if viewpoint.source_mesh and world.shape is None:
+        raise ImmersiveError("--source-mesh needs a shape file.")
     state = State(
         Clock(et_s),
         rig,
@@ -179,38 +199,83 @@ def place(
         play_s=viewpoint.play,
         helmet_lamps=start.lamps if viewpoint.lamps is None else viewpoint.lamps,
         shows_suit=viewpoint.suit,
+        ride=ride,
+        dust=viewpoint.dust,
+        shows_source=viewpoint.source_mesh,
+        shows_trails=start.trails if viewpoint.trails is None else viewpoint.trails,
     )
     if to_look:
         world.rocks.placed(edits)  # Refuses unknown kinds and shapes before any drawing.
         state = world.stage.dressed(state, pose_of_camera(pose))
-    return Placement(state, float(lat_deg), float(lon_deg), ground_m, pose)
+    return Placement(state, float(stand.lat_deg), float(stand.lon_deg), stand.ground_m, pose)
 
 
-def _well_lit_et_s(world: World, up_body: Array) -> float:
-    """Return the date, of a fixed series, on which the scene's own start is best lit."""
-    first_et_s = parse_time(_FIRST_DATE)
-    if not world.ephemeris.available:
-        return first_et_s
-    first_et_s = min(max(first_et_s, world.ephemeris.span_et_s[0]), world.ephemeris.span_et_s[1])
-    eye_body_m = up_body * (world.body.radius_m + world.surface.height_m(up_body) + EYE_HEIGHT_M)
-    suns = {}
-    # A step of 13 hours samples both a lunar day and a Martian one.
-    for index in range(_DATES_TRIED):
-        et_s = et_from_utc(round(utc_from_et(first_et_s)[0]) + 13 * 3600 * index)
-        if et_s <= world.ephemeris.span_et_s[1]:
-            suns[et_s] = world.lighting_at(et_s, eye_body_m).sun
-    best = sorted(
-        suns,
-        key=lambda t: abs(suns[t].toward_body @ up_body - math.sin(math.radians(_WELL_LIT_DEG))),
-    )
-    for et_s in best[::4]:
-        sun = suns[et_s]
-        clearance_rad = math.asin(sun.toward_body @ up_body) - skyline_rad(
-            world.surface, eye_body_m, sun.toward_body, step_share=0.02
+def check_dust(world: World, optical_depth: float) -> None:
+    if world.dust is None:
+        raise ImmersiveError(
+            "This body has no air for --dust. A scene file's `dust` gives it some."
         )
-        if clearance_rad > sun.radius_rad:
-            return et_s
-    return best[0]
+    if not 0.0 <= optical_depth <= MAX_DUST:
+        raise ImmersiveError(f"The dust is an optical depth from 0 to {MAX_DUST:g}.")
+
+
+class _Stand(NamedTuple):
+    lat_deg: float
+    lon_deg: float
+    ground_m: float
+    height_m: float
+    eye_body_m: Array
+    axes: Array
+
+
+def _at_eye(world: World, eye_body_m: Array) -> _Stand:
+    at = lat_lon_deg(eye_body_m)
+    ground_m = world.surface.height_m(up_from_lat_lon(*at))
+    if world.shape is None:
+        height_m = length(eye_body_m) - world.body.radius_m - ground_m
+        return _Stand(*at, ground_m, height_m, eye_body_m, body_from_local(*at))
+    axes = level_axes(world.shape.up_at(vec3(eye_body_m)))
+    return _Stand(*at, ground_m, world.shape.altitude_m(eye_body_m), eye_body_m, axes)
+
+
+def _over(
+    world: World, lat_deg: float, lon_deg: float, height_m: float, edits: RockEdits | None
+) -> _Stand:
+    """With `edits`, the place moves out of any rock."""
+    check_height(height_m)
+    surface, outward = world.surface, up_from_lat_lon(lat_deg, lon_deg)
+    if edits is not None and (
+        clear := world.footing.clear_place(vec3(outward), height_m - _BROW_M, edits)
+    ):
+        _log.info("A rock is in the way, so the view is from beside it.")
+        (lat_deg, lon_deg), outward = lat_lon_deg(clear), np.array(clear)
+    ground_m = surface.height_m(outward)
+    eye_body_m = outward * (world.body.radius_m + ground_m + height_m)
+    if world.shape is None:
+        return _Stand(
+            lat_deg, lon_deg, ground_m, height_m, eye_body_m, body_from_local(lat_deg, lon_deg)
+        )
+    if ground_m <= -world.body.radius_m:
+        raise ImmersiveError(f"The shape has no ground at {lat_deg:g},{lon_deg:g}. Use --eye.")
+    # One who stands does so upright, which on a long body is far from the way outward.
+    if height_m < _STANDING_M:
+        eye_body_m += height_m * (surface.up_at(vec3(eye_body_m)) - outward)
+    axes = level_axes(surface.up_at(vec3(eye_body_m)))
+    return _Stand(lat_deg, lon_deg, ground_m, height_m, eye_body_m, axes)
+
+
+def _check_eye(world: World, stand: _Stand) -> None:
+    if not -0.01 <= stand.height_m <= MAX_HEIGHT_M:
+        raise ImmersiveError(
+            f"--eye is {abs(stand.height_m):,.1f} m {'under' if stand.height_m < 0 else 'above'} "
+            "the ground. It is in metres from the body's centre; the radius is "
+            f"{world.body.radius_m:,.0f} m."
+        )
+
+
+def _look_along(toward_local: Array) -> tuple[float, float]:
+    plumb = length(toward_local[:2]) < 1e-9 * length(toward_local)
+    return az_el_deg(toward_local * ((0, 0, 1) if plumb else 1))
 
 
 def _check(viewpoint: Viewpoint) -> None:
@@ -218,7 +283,7 @@ def _check(viewpoint: Viewpoint) -> None:
         value = getattr(viewpoint, name)
         if value is not None and (np.shape(value) != (count,) or not np.isfinite(value).all()):
             raise ImmersiveError(f"--{name.replace('_', '-')} needs {count} finite numbers.")
-    for first, second in ("eye", "height"), ("look", "target"), ("sun", "sun_dir"):
+    for first, second in _EITHER:
         if getattr(viewpoint, first) is not None and getattr(viewpoint, second) is not None:
             raise ImmersiveError(f"Give --{first} or --{second.replace('_', '-')}, not both.")
     if viewpoint.at is not None:

@@ -87,7 +87,7 @@ class RangeFinder:
     def _look_up(
         self, target: Target, origins_m: Array, directions: Array, lit: bool, fan_rad: float
     ) -> np.ndarray:
-        renderer, clipmap = self._renderer, self._renderer.clipmap
+        renderer, basis = self._renderer, self._renderer.basis
         if lit not in self._programs:
             macros = {**renderer.macros, **target.macros, "LIT": int(lit)}
             self._programs[lit] = Program(
@@ -98,8 +98,8 @@ class RangeFinder:
         for start in range(0, len(directions), _BATCH_RAYS):
             some = slice(start, start + _BATCH_RAYS)
             rays = np.zeros((len(directions[some]), 2, 4), np.float32)
-            rays[:, 0, :3] = (origins_m[some] - clipmap.origin_body_m) @ clipmap.render_from_body.T
-            rays[:, 1, :3] = directions[some] @ clipmap.render_from_body.T
+            rays[:, 0, :3] = (origins_m[some] - basis.origin_body_m) @ basis.render_from_body.T
+            rays[:, 1, :3] = directions[some] @ basis.render_from_body.T
             with Resources() as owner:
                 Buffer(owner, rays).bind_storage(0)
                 (echoes := Buffer(owner, each * len(rays) * _ECHO.itemsize)).bind_storage(1)
@@ -111,7 +111,7 @@ class RangeFinder:
     def _echoes(self, found: np.ndarray, origins_m: Array, directions: Array) -> Echoes:
         renderer, own = self._renderer, found[:, 0]
         ranges_m = np.where(found["range"] < 0, np.nan, found["range"].astype(np.float64))
-        normals = own["normal"] @ renderer.clipmap.render_from_body.astype(np.float32)
+        normals = own["normal"] @ renderer.basis.render_from_body.astype(np.float32)
         normals[own["range"] < 0] = np.nan
         echoes = Echoes(
             ranges_m[:, 0].copy(),
@@ -121,7 +121,7 @@ class RangeFinder:
             ranges_m,
             found["back"][..., 0],
         )
-        if renderer.world.surface.detail is None and renderer.quality.exact_layers:
+        if renderer.exact:
             self.make_exact(echoes, origins_m, directions)
             ranges_m += np.nan_to_num(echoes.range_m - ranges_m[:, 0])[:, None]
         return echoes

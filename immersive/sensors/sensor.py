@@ -14,7 +14,6 @@ from immersive.geometry.view import View
 from immersive.render.gl.resources import Resources
 from immersive.render.renderer import Renderer
 from immersive.scene.camera_spec import CameraSpec
-from immersive.scene.posing import altitude_m
 from immersive.scene.state import State
 from immersive.sensors.capture import Capture
 from immersive.sensors.detector import Detector
@@ -66,7 +65,7 @@ class Sensor:
         lasts_s += spec.shutter.rolling_s * spec.on("rolling_shutter")
         if not take.moves or not lasts_s:
             return self._still[1]
-        height_m = altitude_m(self.renderer.world, take.body_from_camera[:3, 3])
+        height_m = self.renderer.world.surface.altitude_m(take.body_from_camera[:3, 3])
         rate_rad_s = math.hypot(*take.angular_velocity_rad_s)
         rate_rad_s += math.hypot(*take.velocity_m_s) / max(height_m, _NEAREST_M)
         return self._still[1].widened(rate_rad_s * lasts_s / 2)
@@ -124,7 +123,7 @@ class Sensor:
 
     def _catch_up(self) -> None:
         self.renderer.timer.mark("readback")
-        self.renderer.skyline.catch_up()
+        self.renderer.ground.catch_up()
         self.renderer.timer.mark("skylines for later frames")
         GL.glFlush()
 

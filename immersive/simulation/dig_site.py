@@ -38,6 +38,8 @@ def choose_plot(
     """Return the plot and the work frame. Unless told, they lie ahead of the viewer."""
     if world.surface.detail is None:
         raise ImmersiveError("Bare ground is too coarse to show a trench. Dig without --bare.")
+    if world.shape is not None:
+        raise ImmersiveError("Digging needs ground from DEMs, and this is a shape.")
     if at_body_m is None and spec.at is not None:
         up = up_from_lat_lon(*spec.at)
     else:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from immersive.geometry.vectors import Array, unit
+from immersive.geometry.vectors import Array, vec3
 from immersive.terrain.horizon import first_hit
 from immersive.terrain.rock_edits import PlacedRock, RockEdits
 from immersive.terrain.rock_rays import cast
@@ -26,7 +26,8 @@ class Ray(NamedTuple):
 
 def ground_range_m(surface: Surface, ray: Ray, lift_m: float = 0.0) -> float | None:
     """Return how far a ray goes before it comes within `lift_m` of the ground."""
-    origin_m, ranges_m = ray.origin_body_m - lift_m * unit(ray.origin_body_m), _RANGES_M
+    up = np.array(surface.up_at(vec3(ray.origin_body_m)))
+    origin_m, ranges_m = ray.origin_body_m - lift_m * up, _RANGES_M
     for _ in range(2):
         index = first_hit(surface, origin_m + ranges_m[:, None] * ray.direction_body, 0.06)
         if index is None:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from immersive.geometry.triples import Pose, crossed, mixed, moved, normalised
+from immersive.geometry.triples import Pose, crossed, mixed, moved
 from immersive.geometry.vectors import Array, Vec3
 from immersive.scene.state import EYE_HEIGHT_M, Rig
 
@@ -18,7 +18,7 @@ class Room:
     __slots__ = ("rows",)
 
     def __init__(self, rig: Rig) -> None:
-        up = ux, uy, uz = normalised(rig.floor_body_m)
+        up = ux, uy, uz = rig.up
         x_m, z_m, heading_rad = rig.centre
         forward = fx, fy, fz = turned(rig.forward_body, up, heading_rad)
         rx, ry, rz = crossed(forward, up)
@@ -51,7 +51,7 @@ def body_from_tracking(rig: Rig) -> Array:
 
 def window_head(rig: Rig) -> Pose:
     """Return the head of a viewer without a headset."""
-    up, pitch = normalised(rig.floor_body_m), math.radians(rig.pitch_deg)
+    up, pitch = rig.up, math.radians(rig.pitch_deg)
     cos, sin = math.cos(pitch), math.sin(pitch)
     return Pose(
         moved(rig.floor_body_m, up, EYE_HEIGHT_M),

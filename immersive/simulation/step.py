@@ -8,8 +8,7 @@ from msgspec.structs import replace
 from immersive.errors import ImmersiveError
 from immersive.geometry.body import (
     az_el_deg,
-    body_from_local,
-    lat_lon_deg,
+    level_axes,
     local_from_az_el,
     up_from_lat_lon,
 )
@@ -19,11 +18,12 @@ from immersive.geometry.vectors import Array, Vec3, unit, vec3
 from immersive.scene import commands
 from immersive.scene.exposure import MAX_EV100, MIN_EV100
 from immersive.scene.state import EYE_HEIGHT_M, Clock, Rig, State
-from immersive.scene.viewpoint import check_height, check_place
+from immersive.scene.viewpoint import check_dust, check_height, check_place
 from immersive.scene.world import World
 from immersive.simulation.editing import edited
 from immersive.simulation.hands import gloves, with_pointer_and_panel
 from immersive.simulation.inputs import Inputs
+from immersive.simulation.riding import boarded, carried, next_ride
 from immersive.simulation.rig import Room, body_from_tracking, head_heading_rad, window_head
 from immersive.simulation.teleport import aim_from
 from immersive.simulation.walker import set_down, stand_at, walk
@@ -41,7 +41,10 @@ _NEAR_CHART = math.cos(math.radians(25.0))
 def step(world: World, state: State, inputs: Inputs, dt_s: float) -> State:
     """Advance by `dt_s` of real time. Commands are `apply`'s work, and come first."""
     stride_s, head = min(dt_s, LONGEST_STRIDE_S), inputs.tracking_from_head
-    rig, chart, aim = walk(world, state.rig, state.rock_edits, inputs, stride_s), state.chart, None
+    clock, chart, aim = _tick(world, state.clock, dt_s), state.chart, None
+    ride, rig = carried(world, state, inputs, clock.et_s, stride_s)
+    if ride is None:
+        rig = walk(world, rig, state.rock_edits, inputs, stride_s)
     if rig is not state.rig and dot(_chart_up(chart), normalised(rig.floor_body_m)) < _NEAR_CHART:
         chart = chart_origin(unit(rig.floor_body_m), chart)
     if inputs.tracking_from_aim is not None:
@@ -50,7 +53,8 @@ def step(world: World, state: State, inputs: Inputs, dt_s: float) -> State:
     closed = float(gliding and state.comfort.vignette and head is not None)
     state = replace(
         state,
-        clock=_tick(world, state.clock, dt_s),
+        clock=clock,
+        ride=ride,
         play_s=state.play_s if state.clock.paused else state.play_s + stride_s,
         rig=rig,
         chart=chart,
@@ -92,6 +96,20 @@ def apply(world: World, state: State, command: commands.Command, head: Array | N
             return replace(state, shows_pages=shown)
         case commands.ShowSuit(shown):
             return replace(state, shows_suit=shown)
+        case commands.ShowSource(shown):
+            if world.shape is None:
+                raise ImmersiveError("Only a shape has a source mesh to show.")
+            return replace(state, shows_source=shown)
+        case commands.ShowTrails(shown):
+            return replace(state, shows_trails=shown)
+        case commands.SetDust(optical_depth):
+            check_dust(world, optical_depth)
+            return replace(state, dust=optical_depth)
+        case commands.SetRide(name):
+            state = boarded(world, state, name)
+            return replace(state, chart=chart_origin(unit(state.rig.floor_body_m), state.chart))
+        case commands.NextRide():
+            return apply(world, state, commands.SetRide(next_ride(world, state)), head)
         case commands.SetCamera(name):
             if name is not None and head is None and state.editing.tool != "off":
                 state = apply(world, state, commands.SetTool("off"), head)
@@ -116,16 +134,18 @@ def apply(world: World, state: State, command: commands.Command, head: Array | N
             state = replace(state, comfort=comfort)
             rig = _recentred(rig, head, comfort.seated) if reseated else rig
         case commands.GoTo():
+            state = replace(state, ride=None)
             rig = set_down(world, _gone_to(world, rig, command, head), state.rock_edits, head)
         case commands.SetFlying(flying):
-            rig = replace(rig, flying=flying)
+            state, rig = replace(state, ride=None), replace(rig, flying=flying)
             rig = rig if flying else set_down(world, rig, state.rock_edits, head)
         case commands.SetSpeed(speed_m_s):
             rig = replace(rig, speed_m_s=min(max(speed_m_s, MIN_SPEED_M_S), MAX_SPEED_M_S))
         case commands.Recentre():
             rig = _recentred(rig, head, state.comfort.seated)
         case commands.Teleport() if state.aim is not None and state.aim.valid:
-            rig = stand_at(replace(rig, flying=False), state.aim.path_body_m[-1], head)
+            rig = stand_at(world, replace(rig, flying=False), state.aim.path_body_m[-1], head)
+            state = replace(state, ride=None)
             rig = set_down(world, rig, state.rock_edits, head)
     return replace(state, rig=rig)
 
@@ -159,9 +179,10 @@ def _gone_to(world: World, rig: Rig, to: commands.GoTo, head: Array | None) -> R
     check_place(to.lat_deg, to.lon_deg, "The place")
     height_m = EYE_HEIGHT_M if to.height_m is None else to.height_m
     check_height(height_m, "The height")
-    azimuth_deg, _ = az_el_deg(rig.forward_body @ body_from_local(*lat_lon_deg(rig.floor_body_m)))
-    axes = body_from_local(to.lat_deg, to.lon_deg)
-    floor_m = world.surface.footing_m(axes[:, 2]) + height_m - EYE_HEIGHT_M
+    azimuth_deg, _ = az_el_deg(rig.forward_body @ level_axes(rig.up))
+    outward = up_from_lat_lon(to.lat_deg, to.lon_deg)
+    floor_m = world.surface.footing_m(outward) + height_m - EYE_HEIGHT_M
+    axes = world.surface.terrace(to.lat_deg, to.lon_deg).body_from_local
     forward_body = vec3(axes @ local_from_az_el(azimuth_deg, 0.0))
     rig = replace(rig, forward_body=forward_body, flying=to.height_m is not None)
-    return stand_at(rig, vec3(axes[:, 2] * (world.body.radius_m + floor_m)), head)
+    return stand_at(world, rig, vec3(outward * (world.body.radius_m + floor_m)), head)

@@ -19,7 +19,7 @@ def aim_from(world: World, body_from_hand: Array, edits: RockEdits) -> Aim:
     """Return the arc along the hand's -z axis. Rocks stop it."""
     surface = world.surface
     start_m, velocity_m_s = body_from_hand[:3, 3], -_SPEED_M_S * body_from_hand[:3, 2]
-    fall_m_s2 = -_FALL_M_S2 * unit(start_m)
+    fall_m_s2 = -_FALL_M_S2 * np.array(surface.up_at(vec3(start_m)))
 
     def path_m(times_s: Array) -> Array:
         return start_m + times_s[:, None] * (velocity_m_s + times_s[:, None] * fall_m_s2 / 2)
@@ -32,7 +32,8 @@ def aim_from(world: World, body_from_hand: Array, edits: RockEdits) -> Aim:
         points_m = path_m(np.linspace(0.0, end_s * struck / (ARC_POINTS - 1), ARC_POINTS))
     elif hit is not None:
         up = unit(points_m[-1])
-        points_m[-1] = up * (surface.body.radius_m + surface.footing_m(up))
+        if world.shape is None:
+            points_m[-1] = up * (surface.body.radius_m + surface.footing_m(up))
         level = surface.slope_deg(up, 1.0) <= _STEEPEST_DEG
         valid = level and not world.stage.blocks(vec3(points_m[-1]))
     return Aim(tuple(map(vec3, points_m.tolist())), valid)

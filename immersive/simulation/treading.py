@@ -21,7 +21,7 @@ _LEAN_M = 0.3  # How far a tracked head may go in a frame by itself.
 
 
 class Treading:
-    """Bare ground, being measured data alone, takes no marks."""
+    """Bare ground, being measured data alone, takes no marks. Nor does a small body."""
 
     def __init__(self, world: World) -> None:
         self._world, self._play_s = world, 0.0
@@ -31,7 +31,7 @@ class Treading:
     def follow(self, state: State, tracking_from_head: Array | None, dt_s: float) -> None:
         """Lay what a step of `dt_s` has left. It need not hold up that step's picture."""
         world = self._world
-        if world.surface.detail is None:
+        if world.surface.detail is None or world.shape is not None:
             return
         if abs(state.play_s - self._play_s) >= _TRACKS_EVERY_S:
             if (marks := world.stage.trails(self._play_s, state.play_s)) is not None:

@@ -45,7 +45,7 @@ class Ephemeris:
     the times within `span_et_s`, apart from any gaps that the user's kernels leave.
     """
 
-    def __init__(self, body: Body, kernels: Sequence[Path] = ()) -> None:
+    def __init__(self, body: Body, kernels: Sequence[Path] = (), frame: str | None = None) -> None:
         import spiceypy
         from spiceypy import cyice
 
@@ -55,6 +55,10 @@ class Ephemeris:
         self.pool = KernelPool([*builtin_kernels(), *map(Path, kernels)])
         with self.pool:
             self.frame = self._body_frame()
+            if frame is not None:
+                self.frame = frame.strip().encode("ascii", "replace").decode()
+                if not (self.frame and spiceypy.namfrm(self.frame)):
+                    raise ImmersiveError(f"The kernels describe no frame {frame!r}. Add its FK.")
             span_et_s = self._find_span() if self.frame else None
         self.available = span_et_s is not None
         self.span_et_s = span_et_s or (0.0, 0.0)
@@ -102,7 +106,7 @@ class Ephemeris:
         if self.body.name.upper() == "MOON":
             return "MOON_ME"  # The frame of lunar maps, whichever one other kernels prefer.
         try:
-            return self._spice.cnmfrm(self.body.name)[1]
+            return self._spice.cnmfrm(self.body.name.encode("ascii", "replace").decode())[1]
         except self._spice.SpiceyError:
             return ""
 

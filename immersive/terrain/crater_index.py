@@ -28,12 +28,13 @@ NO_CRATERS = CraterIndex(
 )
 
 
-def index_craters(craters: Craters, radius_m: float) -> CraterIndex:
-    """Return an index of CRATER rows, which are put on the datum if they are not."""
+def index_craters(craters: Craters, radius_m: float | None) -> CraterIndex:
+    """Return an index of CRATER rows, which are put on the datum if one is given."""
     rows = np.empty((len(craters), COLUMNS))
     centres_m = craters["centre_body_m"]
     with np.errstate(invalid="ignore", divide="ignore"):
-        rows[:, :3] = centres_m * (radius_m / np.linalg.norm(centres_m, axis=1, keepdims=True))
+        radii_m = np.linalg.norm(centres_m, axis=1, keepdims=True)
+        rows[:, :3] = centres_m * (1.0 if radius_m is None else radius_m / radii_m)
     rows[:, DIAMETER], rows[:, AGE] = craters["diameter_m"], craters["age"].clip(0.0, 1.0)
     rows[:, DEPTH], rows[:, SHAPE] = craters["depth_m"], 0.0
     bad = ~np.isfinite(rows[:, [X, Y, Z, DIAMETER, AGE]]).all(axis=1)

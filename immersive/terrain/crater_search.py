@@ -8,8 +8,17 @@ from immersive.geometry.vectors import Array
 from immersive.terrain.compiled import helper, kernel
 from immersive.terrain.crater_index import CraterIndex, listed_near
 from immersive.terrain.crater_rows import CRATER, Craters
-from immersive.terrain.craters import AGE, COLUMNS, DEPTH, DIAMETER, MIN_DIAMETER_M, craters_near
+from immersive.terrain.craters import (
+    AGE,
+    COLUMNS,
+    DEPTH,
+    DIAMETER,
+    MIN_DIAMETER_M,
+    craters_near,
+    craters_on,
+)
 from immersive.terrain.ground_spec import GroundSpec
+from immersive.terrain.small_body.tree import NO_TREE, Floats, Tree, Triangles
 
 
 def search_craters(
@@ -22,8 +31,12 @@ def search_craters(
     spec: GroundSpec,
     seed: int,
     listed: CraterIndex,
+    tree: Tree = NO_TREE,
 ) -> tuple[Craters, int]:
-    """Return the craters, and how many of them, at the start, are invented."""
+    """Return the craters, and how many of them, at the start, are invented.
+
+    On a `tree`, the search is round the point that is `radius_m` out along `up_body`.
+    """
     centre_m = np.multiply(up_body, radius_m / math.hypot(*up_body))
     sizes_m = (
         min_diameter_m,
@@ -34,7 +47,7 @@ def search_craters(
     numbers = np.array((within_m, reach_diameters, radius_m, *sizes_m, *law), float)
     rows = np.empty((256, COLUMNS))
     while True:
-        invented, count = _search(centre_m, numbers, seed, *listed, rows)
+        invented, count = _search(centre_m, numbers, seed, *listed, *tree, rows)
         if count <= len(rows):
             break
         rows = np.empty((2 * count, COLUMNS))
@@ -52,6 +65,9 @@ def _search(
     rows: Array,
     buckets: np.ndarray,
     starts: np.ndarray,
+    vertices_m: Floats,
+    triangles: Triangles,
+    boxes_m: Floats,
     out: Array,
 ) -> tuple[int, int]:
     """Return the counts of invented craters and of all; too many for `out` if it is too short."""
@@ -60,9 +76,11 @@ def _search(
     low_m = max(wanted_m, smallest_m)
     for octave in range(_octave(low_m), _octave(largest_m) + 1):
         rest = out[count:]
-        found = craters_near(
-            centre_m, within_m, reach, octave, seed, density, exponent, radius_m, rest
-        )
+        search = centre_m, within_m, reach, octave, seed, density, exponent
+        if len(triangles):
+            found = craters_on(*search, Tree(vertices_m, triangles, boxes_m), rest)
+        else:
+            found = craters_near(*search, radius_m, rest)
         if found > len(rest):
             return 0, count + found
         count += _keep(rest, found, low_m, largest_m)

@@ -41,6 +41,7 @@ class Shape(NamedTuple):
     centre_m: tuple[float, float, float]
     along: tuple[float, float, float]  # Two level axes, in radii per metre.
     across: tuple[float, float, float]
+    per_radius: float
     harmonics: tuple[float, float, float, float, float, float]
     row: int
     scale_m: float
@@ -101,6 +102,7 @@ def shape_of(crater: Array, spacing_m: float, gone_px: float, gone_m: float, tab
         (cx, cy, cz),
         (ax * per_a, ay * per_a, az * per_a),
         (bx * per_b, by * per_b, bz * per_b),
+        1.0 / radius_m,
         (
             (share(even, 0) - 0.5) * wobble,
             (share(odd, 0) - 0.5) * wobble,
@@ -131,7 +133,7 @@ def carve(shape: Shape, work: Array, start: np.uint64, stop: np.uint64, table: A
     for n in range(start, stop):
         dx, dy, dz = work[n + PX] - cx, work[n + PY] - cy, work[n + PZ] - cz
         u, v = dx * ax + dy * ay + dz * az, dx * bx + dy * by + dz * bz
-        r = math.sqrt(u * u + v * v + 1e-24)
+        r = math.sqrt(dx * dx + dy * dy + dz * dz + 1e-24) * shape.per_radius
         per_r = 1.0 / r
         u, v = u * per_r, v * per_r
         u2, v2 = u * u - v * v, 2 * u * v

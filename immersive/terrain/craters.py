@@ -1,7 +1,7 @@
 """Invented craters: a Poisson process on the sphere, one lattice for each octave of diameter.
 
 Cells are cubes in body-fixed space. A crater is kept if it falls within half a cell of the datum
-sphere, which gives an even density with no pole and no seam.
+sphere, which gives an even density with no pole and no seam. On a small body they lie on its mesh.
 """
 
 import math
@@ -11,6 +11,8 @@ import numpy as np
 from immersive.geometry.vectors import Array
 from immersive.terrain.compiled import helper, kernel
 from immersive.terrain.hashing import cell_state, poisson, scramble, share, stream_for
+from immersive.terrain.small_body.scatter import cubes_round, points_in_cube
+from immersive.terrain.small_body.tree import Tree
 
 MIN_DIAMETER_M = 0.02
 _STREAM = 1
@@ -39,11 +41,57 @@ def craters_near(
 
     Returns their number; rows beyond the length of `out` are counted but not written.
     """
+    law, stream = _law(octave, density, exponent), stream_for(seed, _STREAM, octave)
+    return scatter(centre_m, within_m, reach_diameters, law, stream, radius_m, out)
+
+
+@helper
+def craters_on(
+    centre_m: Array,
+    within_m: float,
+    reach_diameters: float,
+    octave: int,
+    seed: int,
+    density: float,
+    exponent: float,
+    tree: Tree,
+    out: Array,
+) -> int:
+    """Do as `craters_near` on a mesh, and list some that are a little farther too."""
+    smallest_m, per_square, _ = _law(octave, density, exponent)
+    side_m, per_m2 = _CELL_DIAMETERS * smallest_m, per_square / smallest_m**2
+    middle_m = centre_m[0], centre_m[1], centre_m[2]
+    within_m += 2 * reach_diameters * smallest_m
+    stream = stream_for(seed, _STREAM, octave)
+    found: int = np.int64(0)  # type: ignore[assignment]
+    spans = [cubes_round(tree, middle_m, within_m, side_m, axis) for axis in range(3)]
+    for i in range(spans[0][0], spans[0][1]):
+        for j in range(spans[1][0], spans[1][1]):
+            for k in range(spans[2][0], spans[2][1]):
+                found = points_in_cube(
+                    tree, (i, j, k), side_m, per_m2, stream, middle_m, within_m, out, found
+                )
+    for n in range(min(found, len(out))):
+        _fill_traits(out, n, scramble(np.uint64(out[n, 3])), smallest_m, exponent)
+    return found
+
+
+@helper
+def _law(octave: int, density: float, exponent: float) -> tuple[float, float, float]:
     smallest_m = MIN_DIAMETER_M * 2.0**octave
     crowding = min(density * smallest_m ** (2.0 - exponent), _SATURATION)
-    law = (smallest_m, crowding * (1.0 - 2.0**-exponent), exponent)
-    stream = stream_for(seed, _STREAM, octave)
-    return scatter(centre_m, within_m, reach_diameters, law, stream, radius_m, out)
+    return smallest_m, crowding * (1.0 - 2.0**-exponent), exponent
+
+
+@helper
+def _diameter_m(traits: np.uint64, smallest_m: float, exponent: float) -> float:
+    return smallest_m * (1 - (1.0 - 2.0**-exponent) * share(traits, 0)) ** (-1 / exponent)
+
+
+@helper
+def _fill_traits(out: Array, n: int, traits: np.uint64, smallest_m: float, exponent: float) -> None:
+    out[n, DIAMETER], out[n, DEPTH] = _diameter_m(traits, smallest_m, exponent), math.nan
+    out[n, AGE], out[n, SHAPE] = share(traits, 1), share(traits, 2)
 
 
 @helper
@@ -64,7 +112,6 @@ def scatter(
     if per_square == 0.0:
         return 0
     cell_m = _CELL_DIAMETERS * smallest_m
-    in_octave = 1.0 - 2.0**-exponent
     mean = per_square * _CELL_DIAMETERS**2
     chance_of_none = math.exp(-mean)
     # From here on, lengths are in cells.
@@ -103,14 +150,13 @@ def scatter(
                     if (abs(r - radius) > 0.5) | (apart2 > farthest**2):
                         continue
                     traits = scramble(~state)
-                    diameter_m = smallest_m * (1 - in_octave * share(traits, 0)) ** (-1 / exponent)
+                    diameter_m = _diameter_m(traits, smallest_m, exponent)
                     if apart2 * cell_m**2 > (within_m + reach_diameters * diameter_m) ** 2:
                         continue
                     if found < len(out):
                         out[found, X], out[found, Y] = x * cell_m, y * cell_m
-                        out[found, Z], out[found, DIAMETER] = z * cell_m, diameter_m
-                        out[found, AGE], out[found, SHAPE] = share(traits, 1), share(traits, 2)
-                        out[found, DEPTH] = math.nan
+                        out[found, Z] = z * cell_m
+                        _fill_traits(out, found, traits, smallest_m, exponent)
                     found += 1
     return found
 

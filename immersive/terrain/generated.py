@@ -1,4 +1,7 @@
-"""The embedded site: invented polar highlands, written once as three nested DEMs."""
+"""The embedded site: invented polar highlands, written once as three nested DEMs.
+
+The "moon" is those and a fourth, of the whole globe.
+"""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -43,7 +46,15 @@ _TERRACE_M = 55.0
 _TERRACE_RISE = (0.035, -0.085)  # Eastward and northward.
 
 
-def generated_dems(progress: Callable[[str, float], None] | None = None) -> list[Path]:
+_GLOBE_PIXELS = 2048
+# The globe's great craters begin beyond the polar DEMs, which know nothing of them.
+_GLOBE_FROM_M, _GLOBE_BY_M = 430e3, 250e3
+_COMPLEX_M = 15e3  # A wider crater is hardly deeper (Pike 1977).
+
+
+def generated_dems(
+    progress: Callable[[str, float], None] | None = None, site: str = NAME
+) -> list[Path]:
     """Return the site's files, making those that the cache lacks."""
     folder = cache_dir() / f"{NAME}-{_EDITION}"
     paths = {spacing_m: folder / f"generated_{spacing_m:.0f}m.tif" for spacing_m in _SPACINGS_M}
@@ -53,9 +64,44 @@ def generated_dems(progress: Callable[[str, float], None] | None = None) -> list
         report("Generating the site", 0.0)
         with ThreadPoolExecutor() as pool:
             for done, heights_m in enumerate(pool.map(_heights_m, missing)):
-                _write(paths[missing[done]], heights_m, missing[done])
+                spacing_m, (lat_deg, lon_deg) = missing[done], _CHART.origin
+                crs = f"+proj=stere +lat_0={lat_deg} +lon_0={lon_deg} +R={MOON.radius_m}"
+                corner_m = (-_PIXELS / 2 - 0.5) * spacing_m, (_PIXELS / 2 - 0.5) * spacing_m
+                _write(paths[spacing_m], heights_m, crs, corner_m, spacing_m)
                 report("Generating the site", (done + 1) / len(missing))
-    return list(paths.values())
+    if site == NAME:
+        return list(paths.values())
+    if not (globe := folder / "generated_globe.tif").is_file():
+        report("Generating the globe", 0.0)
+        step_deg = 360 / _GLOBE_PIXELS
+        _write(globe, _globe_m(), f"+proj=longlat +R={MOON.radius_m}", (-180.0, 90.0), step_deg)
+        report("Generating the globe", 1.0)
+    return [*paths.values(), globe]
+
+
+def _globe_m() -> Array:
+    from immersive.terrain.ground_spec import GroundSpec
+    from immersive.terrain.relief import relief
+
+    steps = (np.arange(_GLOBE_PIXELS) + 0.5) * 2 * np.pi / _GLOBE_PIXELS
+    lon, lat = np.meshgrid(steps - np.pi, steps[: _GLOBE_PIXELS // 2] - np.pi / 2)
+    up_body = np.stack((np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)), axis=-1)
+    spacing_m = 2 * np.pi * MOON.radius_m / _GLOBE_PIXELS
+
+    def invented_m(largest_m: float, seed: int, **law: float) -> Array:
+        spec = GroundSpec(**law)  # type: ignore[arg-type]
+        return relief(
+            up_body, np.full(lat.shape, largest_m), spacing_m, MOON.radius_m, spec, seed
+        ).height_m
+
+    great_m = invented_m(2e6, _SEED + 2, crater_density=0, roughness=0.06, hurst=0.85)
+    for size_m in 12e3, 36e3, 108e3:
+        sizes = {"smallest_crater_m": min(size_m, 1e5), "largest_crater_m": 3 * size_m}
+        craters_m = invented_m(6 * size_m, _SEED + 3, crater_density=0.09, roughness=0, **sizes)
+        great_m += craters_m * min(_COMPLEX_M / (1.2 * size_m), 1.0) ** 0.7
+    away_m = MOON.radius_m * np.arccos(np.clip(up_body @ _CHART.body_from_chart[:, 2], -1, 1))
+    share = np.clip((away_m - _GLOBE_FROM_M) / _GLOBE_BY_M, 0, 1)
+    return invented_m(40_000, _SEED, crater_density=0, roughness=0.023, hurst=1) + share * great_m
 
 
 def _heights_m(spacing_m: float) -> Array:
@@ -113,23 +159,23 @@ def _crater_m(x_m: Array, y_m: Array, *crater: float) -> Array:
     return heights_m
 
 
-def _write(path: Path, heights_m: Array, spacing_m: float) -> None:
+def _write(
+    path: Path, heights_m: Array, crs: str, corner: tuple[float, float], step: float
+) -> None:
     import rasterio
 
-    lat_deg, lon_deg = _CHART.origin
-    west_m, north_m = (-_PIXELS / 2 - 0.5) * spacing_m, (_PIXELS / 2 - 0.5) * spacing_m
     with (
         atomic_write(path) as partial,
         rasterio.open(
             partial,
             "w",
             driver="GTiff",
-            width=_PIXELS,
-            height=_PIXELS,
+            width=heights_m.shape[1],
+            height=heights_m.shape[0],
             count=1,
             dtype="float32",
-            crs=f"+proj=stere +lat_0={lat_deg} +lon_0={lon_deg} +R={MOON.radius_m}",
-            transform=rasterio.Affine(spacing_m, 0, west_m, 0, -spacing_m, north_m),
+            crs=crs,
+            transform=rasterio.Affine(step, 0, corner[0], 0, -step, corner[1]),
             tiled=True,
         ) as file,
     ):

@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
+_Factor = Annotated[float, Meta(ge=0.05, le=3.0)]
+
 
 class MoundSpec(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """Rounded hills, one to two times `diameter_m` wide, on the share `cover` of the ground."""
@@ -28,6 +30,14 @@ class DuneSpec(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_def
     at_deg: (
         tuple[Annotated[float, Meta(ge=-90, le=90)], Annotated[float, Meta(ge=-180, le=360)]] | None
     ) = None
+
+
+class PatchSpec(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """Patches about `size_m` wide, whose albedo is `color` times the rest's, in linear RGB."""
+
+    color: tuple[_Factor, _Factor, _Factor] = (0.7, 0.7, 0.7)
+    size_m: Annotated[float, Meta(ge=0.5, le=1e7)] = 1000.0
+    cover: Annotated[float, Meta(ge=0.01, le=0.99)] = 0.4
 
 
 class MapSpec(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -59,6 +69,7 @@ class GroundSpec(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_d
     clods: Annotated[float, Meta(ge=0.0, le=4.0)] = 1.0
     mounds: MoundSpec | None = None
     dunes: DuneSpec | None = None
+    patches: PatchSpec | None = None
     maps: tuple[MapSpec, ...] = ()
 
     def __post_init__(self) -> None:

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from immersive.geometry.vectors import Array, length, unit
+from immersive.terrain.small_body.surface import ShapeSurface
 from immersive.terrain.surface import Surface
 
 # The highest ground that can matter, above the lowest, as a share of the body's radius.
@@ -26,6 +27,8 @@ def skyline_rad(
     surface: Surface, eye_body_m: Array, toward_body: Array, step_share: float = 0.0005
 ) -> float:
     """Return the skyline's elevation on a bearing. Far steps are `step_share` of the distance."""
+    if isinstance(surface, ShapeSurface):
+        return surface.skyline_rad(eye_body_m, toward_body)
     radius_m, eye_radius_m = surface.body.radius_m, length(eye_body_m)
     up = eye_body_m / eye_radius_m
     level = toward_body - (toward_body @ up) * up
@@ -33,7 +36,7 @@ def skyline_rad(
         return 0.0  # Straight up or down has no bearing, and no skyline comes near it.
     level = unit(level)
     reach_m = radius_m * farthest_skyline_rad(radius_m, eye_radius_m - radius_m)
-    step_m = surface.stack.dems[0].resolution_m / 4 if surface.detail is None else 0.02
+    step_m = surface.resolution_m / 4 if surface.detail is None else 0.02
     step_m = min(step_m, 2.0)
     even_m = np.arange(0.25, 1 / step_share) * step_m
     count = math.ceil(math.log(max(reach_m / even_m[-1], 2.0)) / step_share)
@@ -65,10 +68,8 @@ def first_hit(surface: Surface, path_body_m: Array, spacing_m: float = 0.0) -> f
 
 def first_hits(surface: Surface, paths_body_m: Array, spacing_m: float = 0.0) -> Array:
     """Return `first_hit` for several paths (m, n, 3), with NaN for None."""
-    points_m = paths_body_m.reshape(-1, 3)
-    radii_m = _lengths(points_m)
-    ground_m = surface.heights_m(points_m / radii_m[:, None], spacing_m)
-    clearance_m = (radii_m - surface.body.radius_m - ground_m).reshape(paths_body_m.shape[:2])
+    clearance_m = surface.clearances_m(paths_body_m.reshape(-1, 3), spacing_m)
+    clearance_m = clearance_m.reshape(paths_body_m.shape[:2])
     below = (clearance_m < 0).argmax(axis=1)
     paths = np.flatnonzero(below)
     before, after = clearance_m[paths, below[paths] - 1], clearance_m[paths, below[paths]]
@@ -86,10 +87,7 @@ def nearest_hits_m(
     """
 
     def clearances_m(ranges_m: Array) -> Array:
-        points_m = eye_body_m + ranges_m[:, None] * rays_body
-        radii_m = _lengths(points_m)
-        ground_m = surface.heights_m(points_m / radii_m[:, None], spacing_m)
-        return radii_m - surface.body.radius_m - ground_m
+        return surface.clearances_m(eye_body_m + ranges_m[:, None] * rays_body, spacing_m)
 
     best_m, best_gap_m = guesses_m, clearances_m(guesses_m)
     next_m = guesses_m * (1 + np.copysign(1e-3, best_gap_m))

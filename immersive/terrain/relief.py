@@ -25,6 +25,7 @@ from immersive.terrain.relief_work import (
     STRIDE,
     slot,
 )
+from immersive.terrain.small_body.tree import NO_TREE, Floats, Tree, Triangles
 
 # Points along each side of a cluster of a grid, and in one of a list: they fit a core's cache.
 _GRID_CLUSTER = 80
@@ -52,7 +53,10 @@ def relief(
 
 
 class Inventor:
-    """Makes relief below the resolution of a DEM, and under `largest_m` on any."""
+    """Makes relief below the resolution of a DEM, and under `largest_m` on any.
+
+    With a `tree`, places are points of that mesh, over `radius_m`, in place of unit vectors.
+    """
 
     def __init__(
         self,
@@ -61,8 +65,9 @@ class Inventor:
         radius_m: float,
         largest_m: float,
         listed: CraterIndex = NO_CRATERS,
+        tree: Tree = NO_TREE,
     ) -> None:
-        self._seed, self._listed = seed, listed
+        self._seed, self._listed, self._tree = seed, listed, tree
         craters = (spec.crater_density, spec.crater_exponent, spec.smallest_crater_m)
         limits = (spec.largest_crater_m or math.inf, largest_m, spec.resolved_crater_px)
         fractal = (spec.roughness, spec.hurst, spec.clods)
@@ -89,6 +94,7 @@ class Inventor:
             (*self._laws, float(spacing_m)),
             self._seed,
             *self._listed,
+            *self._tree,
             profile_table(),
             out,
         )
@@ -145,6 +151,9 @@ def _fill(
     listed_rows: Array,
     listed_buckets: np.ndarray,
     listed_starts: np.ndarray,
+    vertices_m: Floats,
+    triangles: Triangles,
+    boxes_m: Floats,
     table: Array,
     out: Array,
 ) -> None:
@@ -153,7 +162,7 @@ def _fill(
     Arguments are plain, since numba is slow to recognise named tuples.
     """
     laws, listed = Laws(*numbers), CraterIndex(listed_rows, listed_buckets, listed_starts)
-    rows, columns = pixel_m.shape
+    tree, (rows, columns) = Tree(vertices_m, triangles, boxes_m), pixel_m.shape
     most = -(-min(rows, cluster) // side) * -(-min(columns, cluster) // side) * side * side
     group = max(side * side // 4, 1)
     work = np.empty((most // CHUNK + 1) * STRIDE)
@@ -175,7 +184,7 @@ def _fill(
                             work[n + PZ] = up_body[j, i, 2] * laws.radius_m
                             work[n + PIXEL] = pixel_m[j, i]
                     count += side * side
-            add_octaves(scratch, count, group, laws, seed, listed, table)
+            add_octaves(scratch, count, group, laws, seed, listed, tree, table)
             count = np.int64(0)
             for row in range(top, bottom, side):
                 for column in range(left, right, side):

@@ -10,7 +10,17 @@ from immersive.terrain.compiled import helper
 from immersive.terrain.crater_index import CraterIndex, listed_near
 from immersive.terrain.crater_profiles import REACH_RADII
 from immersive.terrain.crater_shape import carve, shape_of
-from immersive.terrain.craters import AGE, COLUMNS, DIAMETER, MIN_DIAMETER_M, X, Y, Z, craters_near
+from immersive.terrain.craters import (
+    AGE,
+    COLUMNS,
+    DIAMETER,
+    MIN_DIAMETER_M,
+    X,
+    Y,
+    Z,
+    craters_near,
+    craters_on,
+)
 from immersive.terrain.hashing import stream_for
 from immersive.terrain.noise import RMS_SLOPE, noise_chunks
 from immersive.terrain.relief_work import (
@@ -29,6 +39,7 @@ from immersive.terrain.relief_work import (
     slot,
     step,
 )
+from immersive.terrain.small_body.tree import Tree
 
 # A DEM holds nothing smaller than two of its pixels; invented relief has faded out at this many.
 LARGEST_PX = 2.5
@@ -71,19 +82,22 @@ def add_octaves(
     laws: Laws,
     seed: int,
     listed: CraterIndex,
+    tree: Tree,
     table: Array,
 ) -> None:
     """Turn the position and PIXEL of `count` points into HEIGHT and SHINE.
 
     Each `group` points in a row, one or a quarter of a chunk, are tested together against a crater.
+    The points lie on `tree`, or on the datum if that is empty.
     """
     work, groups, chunks, found = scratch
     pixel_m = _begin(work, count, group, groups)
     last, per_chunk = (count + CHUNK - 1) // CHUNK, CHUNK // group
+    datum_m = 0.0 if len(tree.triangles) else laws.radius_m
     for chunk in range(last):
         stop = min((chunk + 1) * per_chunk, count // group)
-        _bound(groups, chunk * per_chunk, stop, laws.radius_m, chunks, chunk)
-    _bound(chunks, 0, last, laws.radius_m, chunks, last)
+        _bound(groups, chunk * per_chunk, stop, datum_m, chunks, chunk)
+    _bound(chunks, 0, last, datum_m, chunks, last)
     cluster = chunks[last]
     top_m = min(LARGEST_PX * pixel_m, laws.largest_m)
     reach_m = top_m
@@ -97,7 +111,7 @@ def add_octaves(
         shared = cluster[3] ** 2 < _SHARED_SEARCH * count * size_m**2
         for part in range(1 if shared else count // group):
             around = cluster if shared else groups[part]
-            craters, invented = _gather(around, octave, top_m, laws, seed, listed, found)
+            craters, invented = _gather(around, octave, top_m, laws, seed, listed, tree, found)
             if len(craters):
                 first, stop = (0, count // group) if shared else (part, part + 1)
                 _carve_all(craters, invented, scratch, first, stop, group, laws, table)
@@ -133,11 +147,11 @@ def _begin(work: Array, count: int, group: int, groups: Array) -> float:
 
 @helper
 def _bound(spheres: Array, first: int, stop: int, radius_m: float, out: Array, row: int) -> None:
-    """Write a sphere, centred on the datum, that holds some others."""
+    """Write a sphere, centred on the datum if there is one, that holds some others."""
     x, y, z = 1e-9, 0.0, 0.0
     for n in range(first, stop):
         x, y, z = x + spheres[n, 0], y + spheres[n, 1], z + spheres[n, 2]
-    scale = radius_m / math.sqrt(x * x + y * y + z * z)
+    scale = radius_m / math.sqrt(x * x + y * y + z * z) if radius_m else 1 / (stop - first)
     x, y, z, within_m = x * scale, y * scale, z * scale, 0.0
     for n in range(first, stop):
         apart_m2 = (spheres[n, 0] - x) ** 2 + (spheres[n, 1] - y) ** 2 + (spheres[n, 2] - z) ** 2
@@ -159,6 +173,7 @@ def _gather(
     laws: Laws,
     seed: int,
     listed: CraterIndex,
+    tree: Tree,
     found: Array,
 ) -> tuple[Array, int]:
     """Return the octave's craters that reach a disc, and how many at the start are invented."""
@@ -166,18 +181,11 @@ def _gather(
     wanted = 2 * size_m > laws.smallest_crater_m and size_m < min(top_m, laws.largest_crater_m)
     while True:
         invented = 0
-        if wanted:
-            invented = craters_near(
-                around,
-                around[3],
-                reach,
-                octave,
-                seed,
-                laws.density,
-                laws.exponent,
-                laws.radius_m,
-                found,
-            )
+        search = around, around[3], reach, octave, seed, laws.density, laws.exponent
+        if wanted and len(tree.triangles):
+            invented = craters_on(*search, tree, found)
+        elif wanted:
+            invented = craters_near(*search, laws.radius_m, found)
         count = invented
         if len(listed.rows):
             count += listed_near(around, around[3], reach, octave, listed, found[invented:])

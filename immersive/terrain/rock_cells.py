@@ -130,6 +130,19 @@ def ejecta_share(radii: float) -> float:
 
 
 @kernel
+def rocks_per_m2(octave: int, law: Law) -> float:
+    smallest_m, in_octave = MIN_DIAMETER_M * 2.0**octave, 1.0 - 2.0**-law.exponent
+    return min(in_octave * law.density * smallest_m**-law.exponent, _SATURATION / smallest_m**2)
+
+
+@kernel
+def diameter_of_m(octave: int, law: Law, rank: float) -> float:
+    ratio = (1.0 - (1.0 - 2.0**-law.exponent) * rank) ** (-1.0 / law.exponent)
+    # The margins keep a diameter in its octave when it is rounded to float32.
+    return MIN_DIAMETER_M * 2.0**octave * min(max(ratio, 1.000001), 1.999999)
+
+
+@kernel
 def scatter(
     octave: int, face: int, i: int, j: int, seed: int, radius_m: float, law: Law, craters: Array
 ) -> Sites:
@@ -138,8 +151,7 @@ def scatter(
     `craters` has rows of a unit vector, a diameter and an age. Each adds its own Poisson process.
     """
     smallest_m = MIN_DIAMETER_M * 2.0**octave
-    in_octave = 1.0 - 2.0**-law.exponent
-    per_m2 = min(in_octave * law.density * smallest_m**-law.exponent, _SATURATION / smallest_m**2)
+    per_m2 = rocks_per_m2(octave, law)
     step = 2 * _QUARTER / cells_across(octave, radius_m)
     left, bottom = i * step - _QUARTER, j * step - _QUARTER
     first = cell_state(stream_for(seed, _STREAM, octave), face, i, j)
@@ -179,9 +191,7 @@ def scatter(
                 kept *= ejecta_share(2 * apart_m / crater_m)
             if share(place, 2) > kept:
                 continue
-            # The margins keep a diameter in its octave when it is rounded to float32.
-            ratio = (1.0 - in_octave * share(state, 1)) ** (-1.0 / law.exponent)
-            diameter_m = smallest_m * min(max(ratio, 1.000001), 1.999999)
+            diameter_m = diameter_of_m(octave, law, share(state, 1))
             if not law.min_diameter_m <= diameter_m <= law.max_diameter_m:
                 continue
             if source >= 0 and crater_m < smallest_source_m(diameter_m):

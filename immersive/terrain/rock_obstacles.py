@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from immersive.geometry.body import body_from_local, lat_lon_deg
-from immersive.geometry.vectors import Array, length
+from immersive.geometry.vectors import Array, vec3
 from immersive.terrain.compiled import kernel
 from immersive.terrain.rock_edits import RockEdits
 from immersive.terrain.rock_rays import body_from_unit
@@ -27,12 +27,12 @@ _OVERHEAD_M = 1.0
 
 
 class Obstacles(NamedTuple):
-    """Outlines on the plane of `axes_body` (east and north, shape (2, 3)) at `origin_body_m`."""
+    """Outlines on the plane of `axes_body` (east, north and up, as rows) at `origin_body_m`."""
 
     origin_body_m: Array
     axes_body: Array
     extents_m: Array  # (n, sides): how far each outline reaches along each of `_SIDES`.
-    tops_m: Array  # From the body's centre.
+    tops_m: Array  # Above that plane.
 
 
 _held: WeakKeyDictionary[RockField, tuple[object, Obstacles]] = WeakKeyDictionary()
@@ -80,14 +80,13 @@ def obstacles(
     edits: RockEdits | None = None,
 ) -> Obstacles:
     """Return the outlines of the rocks near a point that stand higher than a step."""
-    body_from_here = body_from_local(*lat_lon_deg(origin_body_m))
-    up, smallest_m = body_from_here[:, 2], step_height_m / (2 * MAX_RADIUS)
-    on_datum = field.surface.body.radius_m / max(length(origin_body_m), 1.0)
+    body_from_here = body_from_local(*lat_lon_deg(field.surface.up_at(vec3(origin_body_m))))
+    smallest_m = step_height_m / (2 * MAX_RADIUS)
     cells = [
         cell
         for octave in range(int(octave_of(smallest_m)), field.octaves.stop)
-        for cell in field.cells_near(
-            octave, up, on_datum * (within_m + 2 * MAX_RADIUS * MIN_DIAMETER_M * 2**octave)
+        for cell in field.cells_round(
+            octave, origin_body_m, within_m + 2 * MAX_RADIUS * MIN_DIAMETER_M * 2**octave
         )
     ]
     rocks = field.gather(cells, edits)
@@ -105,10 +104,10 @@ def obstacles(
             standing = heights_m > step_height_m / 2 - 0.1 * rock["diameter_m"]
             outline_m = points_m[standing, :2] + offsets_m[index, :2]
             extents_m.append((_SIDES @ outline_m.T).max(axis=1))
-            tops_m.append(length(rock["centre_body_m"]) + points_m[:, 2].max())
+            tops_m.append(offsets_m[index, 2] + points_m[:, 2].max())
     return Obstacles(
         origin_body_m,
-        np.ascontiguousarray(body_from_here.T[:2]),
+        np.ascontiguousarray(body_from_here.T),
         np.array(extents_m).reshape(-1, len(_SIDES)),
         np.array(tops_m),
     )
@@ -164,13 +163,13 @@ def _slide(
     to_m: Array,
     radius_m: float,
 ) -> Array:
-    x = y = goal_x = goal_y = from_m2 = to_m2 = 0.0
+    x = y = goal_x = goal_y = z = goal_z = 0.0
     for i in range(3):
         start_m, end_m = from_m[i] - origin_m[i], to_m[i] - origin_m[i]
         x, y = x + start_m * axes[0, i], y + start_m * axes[1, i]
         goal_x, goal_y = goal_x + end_m * axes[0, i], goal_y + end_m * axes[1, i]
-        from_m2, to_m2 = from_m2 + from_m[i] ** 2, to_m2 + to_m[i] ** 2
-    extents_m = extents_m[tops_m + _OVERHEAD_M > math.sqrt(min(from_m2, to_m2))]
+        z, goal_z = z + start_m * axes[2, i], goal_z + end_m * axes[2, i]
+    extents_m = extents_m[tops_m + _OVERHEAD_M > min(z, goal_z)]
     wish_x, wish_y = dx, dy = goal_x - x, goal_y - y
     start = (x, y)
     x, y = _way_out(extents_m, radius_m, x, y)

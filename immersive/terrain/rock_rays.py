@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from immersive.geometry.mesh import Mesh
-from immersive.geometry.vectors import Array, Vec3, VectorLike, cross, length, unit
+from immersive.geometry.vectors import Array, Vec3, VectorLike, cross, unit, vec3
 from immersive.terrain.compiled import kernel
 from immersive.terrain.rock_cells import CELL_DIAMETERS, Cell
 from immersive.terrain.rock_edits import RockEdits
@@ -77,7 +77,8 @@ def disc_share(
     turns, angles = steps * math.pi * (3 - math.sqrt(5)), radius_rad * np.sqrt(steps / _DISC_RAYS)
     sideways = np.cos(turns) * across + np.sin(turns) * cross(toward, across)
     directions = np.cos(angles) * toward + np.sin(angles) * sideways
-    elevations_rad = np.arcsin(np.clip(directions @ unit(origin_body_m), -1, 1))
+    up = field.surface.up_at(vec3(origin_body_m))
+    elevations_rad = np.arcsin(np.clip(directions @ up, -1, 1))
     directions = directions[elevations_rad >= min(skyline_rad, elevations_rad.max())]
     return float(clear_directions(field, origin_body_m, directions, edits).mean())
 
@@ -145,10 +146,8 @@ def _along(
         steps = max(math.ceil(2 * reach_m / (CELL_DIAMETERS * smallest_m)), 1)
         for step in range(steps):
             point_m = origin_m + direction * (reach_m * (step + 0.5) / steps)
-            radius_m = max(length(point_m), 1e-9)
             within_m = reach_m * (0.5 / steps + spread) + 2 * MAX_RADIUS * smallest_m
-            within_m *= field.surface.body.radius_m / radius_m
-            cells |= dict.fromkeys(field.cells_near(octave, point_m / radius_m, within_m))
+            cells |= dict.fromkeys(field.cells_round(octave, point_m, within_m))
     rocks = field.gather(list(cells), edits)
     return rocks[rocks["diameter_m"] >= min_diameter_m] if min_diameter_m else rocks
 

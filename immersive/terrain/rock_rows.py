@@ -18,6 +18,7 @@ ROCK = np.dtype(
         ("stretch", np.float32, 3),  # At most 1.
         ("diameter_m", np.float32),
         ("ground_m", np.float32),  # The ground's height above the centre; mostly negative.
+        ("up_body", np.float32, 3),  # Along which that is measured.
         ("shape", np.uint16),
         ("kind", np.uint16),
     ],

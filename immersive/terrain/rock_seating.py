@@ -41,7 +41,11 @@ class Seating:
         if not len(sites):
             return np.empty(0, ROCK)
         _fill_traits(sites, self._kinds, self._burial)
-        return _seat(sites, self._feet_m(sites, octave), self._hulls, self._radius_m)
+        level, feet_m, centres_m = self._level(sites, octave)
+        rocks = _seat(level, feet_m, self._hulls, self._radius_m)
+        if centres_m is not None:
+            rocks["centre_body_m"] += centres_m
+        return rocks
 
     def seat(self, sites: Sites) -> Rocks:
         rocks = np.zeros(len(sites), ROCK)
@@ -54,17 +58,24 @@ class Seating:
         sites = np.zeros(len(rocks), SITE)
         for name in ("id", "stretch", "diameter_m", "shape", "kind"):
             sites[name] = rocks[name]
-        centres_m = rocks["centre_body_m"]
-        sites["up_body"] = centres_m / np.linalg.norm(centres_m, axis=1, keepdims=True)
+        sites["up_body"] = self._places(rocks)
         for octave, members in self._clusters(sites):
-            some = sites[members]
-            _unseat(rocks[members], self._feet_m(some, octave), self._hulls, self._radius_m, some)
-            sites[members] = some
+            some, lying = sites[members], rocks[members]
+            level, feet_m, centres_m = self._level(some, octave)
+            lying["centre_body_m"] -= 0.0 if centres_m is None else centres_m
+            _unseat(lying, feet_m, self._hulls, self._radius_m, level)
+            level["up_body"] = some["up_body"]
+            sites[members] = level
         return sites
 
-    def _feet_m(self, sites: Sites, octave: int) -> Array:
-        spacing_m = _SPACING_DIAMETERS * MIN_DIAMETER_M * 2.0**octave
-        return self._surface.heights_near_m(_feet(sites, self._radius_m), spacing_m)
+    def _places(self, rocks: Rocks) -> Array:
+        centres_m = rocks["centre_body_m"]
+        return centres_m / np.linalg.norm(centres_m, axis=1, keepdims=True)
+
+    def _level(self, sites: Sites, octave: int) -> tuple[Sites, Array, Array | None]:
+        """Return the sites as on spheres, their feet's heights, and any centres but the body's."""
+        feet = rock_feet(sites, self._radius_m)
+        return sites, self._surface.heights_near_m(feet, seat_spacing_m(octave)), None
 
     def _clusters(self, sites: Sites) -> Iterator[tuple[int, NDArray[np.intp]]]:
         octaves = octave_of(sites["diameter_m"])
@@ -74,6 +85,10 @@ class Seating:
             order = np.argsort(keys, kind="stable")
             for cluster in np.split(members[order], np.flatnonzero(np.diff(keys[order])) + 1):
                 yield octave, cluster
+
+
+def seat_spacing_m(octave: int) -> float:
+    return _SPACING_DIAMETERS * MIN_DIAMETER_M * 2.0**octave
 
 
 def _hull(shape: Shape) -> Array:
@@ -139,7 +154,7 @@ def _east(up: Array) -> tuple[float, float]:
 
 
 @kernel
-def _feet(sites: Sites, radius_m: float) -> Array:
+def rock_feet(sites: Sites, radius_m: float) -> Array:
     """Return three directions for each rock: to its north, south-east and south-west."""
     out = np.empty((3 * len(sites), 3))
     for n in range(len(sites)):
@@ -201,7 +216,7 @@ def _seat(sites: Sites, feet_m: Array, hulls: Array, radius_m: float) -> Rocks:
         ground_m = diameter_m * (low + site["burial"] * (high - low)) / cosine
         for i in range(3):
             rock["centre_body_m"][i] = site["up_body"][i] * (radius_m + height_m - ground_m)
-            rock["stretch"][i] = site["stretch"][i]
+            rock["stretch"][i], rock["up_body"][i] = site["stretch"][i], site["up_body"][i]
         for i, part in enumerate(_product(body_from_ground, ground_from_rock)):
             rock["body_from_rock"][i] = part
         rock["id"], rock["shape"], rock["kind"] = site["id"], site["shape"], site["kind"]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from immersive.errors import ImmersiveError
 from immersive.geometry.body import lat_lon_deg, up_from_lat_lon
-from immersive.geometry.vectors import Array, unit, vec3
+from immersive.geometry.vectors import Array, length, unit, vec3
 from immersive.terrain import rock_cells
 from immersive.terrain.rock_cells import CELL_DIAMETERS, Cell, Law, cells_across
 from immersive.terrain.rock_edits import MAX_EDITS, PlacedRock, RockEdits
@@ -90,6 +90,15 @@ class RockField:
             ]
         found = rock_cells.cells_touching(*vec3(up_body), reach_m / self._radius_m, across)
         return [Cell(octave, face, i, j) for _, face, i, j in sorted(found)]  # Nearest first.
+
+    def cells_round(self, octave: int, point_body_m: Array, reach_m: float) -> list[Cell]:
+        """Do as `cells_near`, for the ground under a point."""
+        radius_m = max(length(point_body_m), 1e-9)
+        return self.cells_near(octave, point_body_m / radius_m, reach_m * self._radius_m / radius_m)
+
+    def per_m2(self, octave: int) -> float:
+        """Return how many of an octave's rocks are invented between fresh craters."""
+        return rock_cells.rocks_per_m2(octave, self._law)
 
     def cell(self, cell: Cell) -> Rocks:
         with self._lock:
@@ -181,10 +190,14 @@ class RockField:
             raise ImmersiveError(
                 f"{where} has shape {rock.shape}. Use 0 to {len(self.shapes) - 1}."
             )
-        up_body = up_from_lat_lon(rock.lat_deg, rock.lon_deg)
+        up_body = self._site_place(up_from_lat_lon(rock.lat_deg, rock.lon_deg))
         pose = (rock.heading_deg, rock.tilt_deg, rock.roll_deg, rock.burial, rock.stretch)
         sites = np.array([(rock.id, up_body, *pose, rock.diameter_m, rock.shape, kind)], SITE)
         return self.seating.seat_cell(sites, int(octave_of(sites["diameter_m"][0])))
+
+    def _site_place(self, up_body: Array) -> Array:
+        """Return a site's `up_body`, for unit vectors."""
+        return up_body
 
     def _invent(self, cell: Cell) -> Sites:
         craters = _NO_CRATERS
@@ -195,8 +208,13 @@ class RockField:
             block = tuple(round(part * self._radius_m / block_m) for part in up)
             craters = self._fresh_craters(cell.octave, block, block_m)
         sites = rock_cells.scatter(*cell, self.surface.seed, self._radius_m, self._law, craters)
+        return self._unlisted(sites)
+
+    def _unlisted(self, sites: Sites) -> Sites:
+        """Return the invented sites that the catalogues leave room for."""
         for up_body, within_m, min_diameter_m in self._clearings:
-            inside = within(sites["up_body"], np.array(up_body), within_m / self._radius_m)
+            place = self._site_place(np.array(up_body))
+            inside = within(sites["up_body"], place, within_m / self._radius_m)
             sites = sites[~inside | (sites["diameter_m"] < min_diameter_m)]
         if len(self._listed_ids):
             at = np.searchsorted(self._listed_ids, sites["id"]) % len(self._listed_ids)

@@ -1,22 +1,24 @@
 """The one definition of the ground, for the renderer, for boots and for `probe`."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from immersive.geometry.body import body_from_local, lat_lon_deg
+from immersive.geometry.body import Body, body_from_local, lat_lon_deg
 from immersive.geometry.chart import Chart, Grid, chart_origin
-from immersive.geometry.vectors import Array
+from immersive.geometry.triples import normalised
+from immersive.geometry.vectors import Array, Vec3, length
 from immersive.terrain.crater_profiles import REACH_RADII
 from immersive.terrain.crater_rows import CRATER, Craters
 from immersive.terrain.dem_pyramid import Progress
 from immersive.terrain.detail import Detail
 from immersive.terrain.drape import Drape, Tint
 from immersive.terrain.ground_spec import GroundSpec, MapSpec
+from immersive.terrain.patches import patch_tint
 from immersive.terrain.stack import DemStack
 from immersive.terrain.turns import wait_for_turn
 
@@ -29,6 +31,15 @@ class GroundTile(NamedTuple):
     """Added to an albedo factor of 1."""
     tint: Tint | None = None
     """A linear RGB factor on the material's reflectance, (rows, columns, 3), from draped maps."""
+
+
+class Terrace(NamedTuple):
+    """The ground round a place, as heights over a sphere whose top is level there."""
+
+    centre_body_m: Array
+    radius_m: float
+    body_from_local: Array
+    heights_m: Callable[[Array, float], Array]
 
 
 class Surface:
@@ -52,12 +63,24 @@ class Surface:
         progress: Progress | None = None,
     ) -> None:
         self.stack = stack
-        self.body = stack.body
-        self.detail = detail
-        self.seed = seed
+        self.centre_up_body: Array = stack.dems[0].centre_up_body
+        self.name, self.resolution_m = stack.dems[0].name, stack.dems[0].resolution_m
         self._detail = None if detail is None else Detail(stack, detail, seed, listed_craters)
+        self._open(stack.body, detail, seed, maps, normal_albedo, progress)
+
+    def _open(
+        self,
+        body: Body,
+        detail: GroundSpec | None,
+        seed: int,
+        maps: Sequence[MapSpec],
+        normal_albedo: float | Sequence[float],
+        progress: Progress | None,
+    ) -> None:
+        self.body, self.detail, self.seed = body, detail, seed
         self._drape = Drape(maps, self.body, normal_albedo, progress) if maps else None
-        self.draped = bool(maps)
+        self._patches = None if detail is None else detail.patches
+        self.draped = bool(maps or self._patches)
         # Imported here, or a change to it would have every kernel above this file compiled again.
         from immersive.terrain.soil import LastingSoil
 
@@ -87,6 +110,32 @@ class Surface:
         """Return the exact height of one place."""
         return float(self.heights_m(up_body[None])[0])
 
+    def point_m(self, up_body: Array) -> Array:
+        """Return the ground's point at a place."""
+        return up_body * (self.body.radius_m + self.height_m(up_body))
+
+    def up_at(self, point_body_m: Vec3) -> Vec3:
+        """Return the vertical."""
+        return normalised(point_body_m)
+
+    def terrace(self, lat_deg: float, lon_deg: float) -> Terrace:
+        axes = body_from_local(lat_deg, lon_deg)
+        return Terrace(np.zeros(3), self.body.radius_m, axes, self.untouched_m)
+
+    def clearances_m(self, points_body_m: Array, spacing_m: float = 0.0) -> Array:
+        """Return how high points (n, 3) are above the ground."""
+        radii_m = np.sqrt(np.einsum("ij,ij->i", points_body_m, points_body_m))
+        ground_m = self.heights_m(points_body_m / radii_m[:, None], spacing_m)
+        return radii_m - self.body.radius_m - ground_m
+
+    def altitude_m(self, eye_body_m: Array) -> float:
+        """Return about how high a point is above the ground, quickly enough for every frame."""
+        radius_m = length(eye_body_m.tolist())
+        height_m = radius_m - self.body.radius_m
+        if height_m < -self.body.radius_m / 2:
+            return height_m
+        return height_m - self.ground_under_m(eye_body_m / radius_m, height_m)
+
     def craters(
         self,
         up_body: Array,
@@ -107,8 +156,13 @@ class Surface:
         return GroundTile(*self._shape(grid), self.tint(grid, grid.spacing_m))
 
     def tint(self, where: Grid | Array, spacing_m: float = 0.0) -> Tint | None:
-        """Return the maps' factor on a grid or at unit vectors (n, 3), or None without maps."""
-        return None if self._drape is None else self._drape.tint(where, spacing_m)
+        """Return the factor of any maps and patches, on a grid or at unit vectors (..., 3)."""
+        tint = None if self._drape is None else self._drape.tint(where, spacing_m)
+        if self._patches is None:
+            return tint
+        points_m = self.body.radius_m * (where.up_body() if isinstance(where, Grid) else where)
+        invented = patch_tint(self._patches, self.seed, points_m, spacing_m)
+        return invented if tint is None else tint * invented
 
     def close(self) -> None:
         """Close the maps' files. The stack is left to its owner."""

@@ -57,13 +57,13 @@ def test_live_frames_converge_on_the_settled_picture_after_a_walk_and_a_change_o
         assert not np.array_equal(first, expected)
         for y_m in range(10, 400, 30):
             renderer.draw(*scene_at(world, y_m, 30), SIZE_PX)
-            renderer.clipmap.streamer.wait()
+            renderer.ground.clipmap.streamer.wait()
         # The sweep in hand, then a whole new one, each within the frame's budget of tiles.
-        for _ in range(8 * 64 * renderer.clipmap.count // renderer.quality.skyline_tiles):
+        for _ in range(8 * 64 * renderer.ground.clipmap.count // renderer.quality.skyline_tiles):
             picture = renderer.draw(*end, SIZE_PX).image()
             if np.array_equal(picture, expected):
                 break
-            renderer.clipmap.streamer.wait()
+            renderer.ground.clipmap.streamer.wait()
     np.testing.assert_array_equal(picture, expected)
 
 

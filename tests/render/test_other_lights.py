@@ -101,7 +101,7 @@ def test_bounce_light_gathered_only_in_view_is_that_gathered_everywhere(hill_fil
         simulator.add_model("suit", (-89.9995, 200))
         simulator.render(quality="low", **view | {"look": (20, -10)})
         lazy = simulator.render(quality="low", **view).radiance
-        skyline = simulator._renderer.skyline
+        skyline = simulator._renderer.ground.skyline
         monkeypatch.setattr(
             skyline, "gather_lazily", lambda _, own=skyline.gather_lazily: own(False)
         )

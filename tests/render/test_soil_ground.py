@@ -134,7 +134,7 @@ class Running:
         from OpenGL import GL
 
         for _ in range(count):
-            self.renderer.clipmap.patcher.wait()
+            self.renderer.ground.clipmap.patcher.wait()
             self.target = target = self.renderer.draw(self.state, self.views, SIZE_PX, True)
         eye_m, rays = self.views[0].eye_body_m, self.views[0].rays_body(SIZE_PX)
         on_plain_m = eye_m + rays * ((RADIUS_M - eye_m[0]) / rays[..., :1])
@@ -155,7 +155,7 @@ def renderer(yard):
 def test_a_new_heap_casts_a_shadow_of_its_height_over_the_suns_tangent(yard, renderer):
     running = Running(renderer, at=place_deg(-1.1, 0), height=1.7, sun=(90, SUN_DEG))
     before, points_m = running.frames(1)
-    tiles = renderer.clipmap.tiles_uploaded
+    tiles = renderer.ground.clipmap.tiles_uploaded
     # A ridge rather than a point, so that the shadow's end is wider than a pixel.
     dig(yard.surface, yard_plot(), lambda x, y: np.minimum(cone_m(x, 0.3 * y), 0.15))
     after, _ = running.frames(40)
@@ -163,7 +163,7 @@ def test_a_new_heap_casts_a_shadow_of_its_height_over_the_suns_tangent(yard, ren
     shaded_m = points_m[row, after[row, :, 1] < 0.5 * before[row, :, 1], 0]
     expected_m = -0.1 - 0.15 / np.tan(np.radians(SUN_DEG))
     assert shaded_m.min() == pytest.approx(expected_m, abs=0.1)  # Its texels are 6 cm wide.
-    assert renderer.clipmap.tiles_uploaded == tiles
+    assert renderer.ground.clipmap.tiles_uploaded == tiles
 
     renderer.settle(running.state, running.views)
     assert np.mean(abs(running.frames(1)[0] - after) > 0.1 * before.mean(axis=(0, 1))) < 0.005

@@ -142,7 +142,7 @@ def test_shadows_keep_up_with_a_slow_sun_while_the_rest_is_swept(camera, hills):
 
     first = under(100.0)
     lagging = [under(100.0 + 0.05 * step) for step in range(1, 4)][-1]
-    assert renderer.skyline._lags
+    assert renderer.ground.skyline._lags
     renderer.start_afresh()
     exact = under(100.15)
     moved = abs(exact["sun"] - first["sun"]).mean()

@@ -31,6 +31,8 @@ def bench(
     emulate: dig_options.Emulate = False,
     time: options.Time = None,
     at: options.At = None,
+    ride: options.Ride = None,
+    play: options.Play = 0.0,
     size: options.Size = "2160x2160",
     quality: options.Quality = "high",
     detail: options.Detail = None,
@@ -38,7 +40,7 @@ def bench(
     kernels: options.Kernels = None,
     as_json: options.Json = False,
 ) -> None:
-    """Time a walk with the eye at 2 m, turning, with streaming on; or, with --dig, a dig."""
+    """Time a walk with the eye at 2 m, turning, with streaming on; or a ride, or a dig."""
     given = dict(locals())
     from immersive.app.benchmark import Course, run_benchmark
     from immersive.app.cockpit.settings import chosen_dig

@@ -22,7 +22,7 @@ def fetch(
         list[str] | None,
         typer.Argument(
             metavar="SITE",
-            help="Like connecting-ridge or Site01, or a scene file. None: list the sites.",
+            help="Like connecting-ridge, Site01 or bennu, or a scene file. None: list the sites.",
         ),
     ] = None,
     mirror: Annotated[
@@ -41,7 +41,7 @@ def fetch(
     ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Write one JSON object.")] = False,
 ) -> None:
-    """List or download real LOLA sites of the lunar south pole, or a scene's catalogues."""
+    """List or download real lunar sites, whole bodies, or a scene's catalogues."""
     if names and any(name.lower().endswith(".toml") for name in names):
         _fetch_catalogues(names, refresh, as_json)
         return

@@ -5,11 +5,12 @@ from slimgui import imgui
 
 from immersive.app.panels.form import LABEL_EM, NOTICE_COLOR, Form, buttons, labelled, row
 from immersive.app.parsing import parse_numbers, parse_place
-from immersive.geometry.body import az_el_deg, body_from_local, lat_lon_deg
+from immersive.geometry.body import az_el_deg, lat_lon_deg, level_axes
 from immersive.geometry.triples import moved, normalised
 from immersive.geometry.vectors import length
 from immersive.scene import commands
 from immersive.scene.exposure import MAX_EV100, MIN_EV100
+from immersive.scene.rides import ride_names
 from immersive.scene.sites import site_names
 from immersive.scene.state import EYE_HEIGHT_M
 from immersive.sky.time import format_time, parse_time
@@ -18,6 +19,7 @@ _HOUR_S, _DAY_S = 3600.0, 86400.0
 _SKIPS_S = {"-7d": -7 * _DAY_S, "-1d": -_DAY_S, "-1h": -_HOUR_S}
 _SKIPS_S |= {"+1h": _HOUR_S, "+1d": _DAY_S, "+7d": 7 * _DAY_S}
 _RATE_FACTORS = {"Reverse": -1.0, "Slower": 0.1, "Faster": 10.0}
+_MOST_DUST = 5.0
 _HOPS_M = {"100 m": 1e2, "1 km": 1e3, "10 km": 1e4}
 
 
@@ -33,7 +35,7 @@ def place_section(form: Form) -> None:
     floor_m = length(rig.floor_body_m) - world.body.radius_m
     ground_m = world.footing.ground_under_m(normalised(rig.floor_body_m), floor_m)
     eye_m = floor_m + EYE_HEIGHT_M - ground_m
-    heading_deg, _ = az_el_deg(rig.forward_body @ body_from_local(lat_deg, lon_deg))
+    heading_deg, _ = az_el_deg(rig.forward_body @ level_axes(rig.up))
     row("Place", f"{lat_deg:z.5f}, {lon_deg:.5f}")
     row("Ground", f"{ground_m:z,.1f} m, eye {eye_m:,.1f} m up")
     row("Facing", f"{round(heading_deg) % 360}°, pace {rig.speed_m_s:.1f} m/s")
@@ -45,6 +47,20 @@ def place_section(form: Form) -> None:
     imgui.same_line()
     if imgui.button("Walk" if rig.flying else "Fly "):
         form.send(commands.SetFlying(not rig.flying))
+    _ride_row(form)
+    if world.shape is not None:
+        labelled("Shape")
+        if imgui.checkbox("Source mesh", form.visit.state.shows_source)[0]:
+            form.send(commands.ShowSource(not form.visit.state.shows_source))
+
+
+def _ride_row(form: Form) -> None:
+    ride, names = form.visit.state.ride, ride_names(form.visit.world)
+    if names and imgui.begin_combo(labelled("Ride"), "nothing" if ride is None else ride.name):
+        for index, name in enumerate((None, *names)):
+            if imgui.selectable(f"{(name or 'nothing').replace('#', ' ')}##{index}")[0]:
+                form.send(commands.SetRide(name))
+        imgui.end_combo()
 
 
 def time_section(form: Form) -> None:
@@ -63,12 +79,12 @@ def time_section(form: Form) -> None:
     elif pressed:
         form.send(commands.SetPlayback(clock.rate, not clock.paused))
     lighting = form.visit.world.lighting(state)
-    axes = body_from_local(*lat_lon_deg(state.rig.floor_body_m))
+    axes = level_axes(state.rig.up)
     for name, disc in ("Sun", lighting.sun), ("Earth", lighting.earth):
         if disc is not None:
             azimuth_deg, elevation_deg = az_el_deg(disc.toward_body @ axes)
             row(name, f"azimuth {azimuth_deg:6.2f}°, elev. {elevation_deg:z6.2f}°")
-    if state.sun_body is not None:
+    if state.sun_body is not None or form.visit.world.spins:
         imgui.text_colored(NOTICE_COLOR, "This Sun is placed, not SPICE's.")
 
 
@@ -95,13 +111,18 @@ def light_section(form: Form) -> None:
         if imgui.radio_button(visor.title(), exposure.visor == visor):
             form.send(commands.SetVisor(visor))
         imgui.same_line()
-    imgui.new_line()
+    if imgui.checkbox("Trails", state.shows_trails)[0]:
+        form.send(commands.ShowTrails(not state.shows_trails))
     labelled("Shadow")
     if imgui.checkbox("My own", state.shows_suit)[0]:
         form.send(commands.ShowSuit(not state.shows_suit))
     imgui.same_line()
     if imgui.checkbox("Show pages", state.shows_pages)[0]:
         form.send(commands.ShowPages(not state.shows_pages))
+    if (dust := form.visit.world.dust_in(state)) is not None:
+        slid, dust = imgui.slider_float(labelled("Dust"), dust, 0.0, _MOST_DUST, "depth %.2f")
+        if slid:
+            form.send(commands.SetDust(dust))
 
 
 def comfort_section(form: Form) -> None:

@@ -27,7 +27,7 @@ Result = TypeVar("Result", Capture, Scan)
 
 
 class Instrument(Generic[Spec, Result]):
-    """`where`, in any method, holds the arguments of `Simulator.render` from `time` to `play`.
+    """`where`, in any method, holds the arguments of `Simulator.render` from `time` to `dust`.
 
     `time` may also be ephemeris seconds. One frame may be given a `pose`, which is a 4 x 4
     `body_from_camera`, a `roll` in degrees, and a `velocity` and an `angular_velocity` in m/s and

@@ -20,8 +20,10 @@ from immersive.geometry.vectors import Array, Vec3, length, unit, vec3
 from immersive.scene.conventions import Conventions
 from immersive.scene.flight_file import read_flight
 from immersive.scene.mounts import Mount
+from immersive.scene.orbit_spec import FLIGHT
 from immersive.scene.posing import check_above_ground, checked_pose, local_frame_at, posed
-from immersive.scene.state import State
+from immersive.scene.rides import riding_pose
+from immersive.scene.state import Ride, State
 from immersive.scene.toml_files import checked
 from immersive.scene.trajectory import Trajectory, check_count, played_s, through
 from immersive.scene.trajectory_table import read_table
@@ -34,7 +36,7 @@ from immersive.sky.time import parse_duration
 When = str | datetime | float
 _OF_VIEW = [field.name for field in fields(Viewpoint) if field.name not in ("exposure", "visor")]
 _OF_POSE = ("pose", "roll", "velocity", "angular_velocity")
-_PLACES = ("height", "look", "eye", "target")
+_PLACES = ("height", "look", "eye", "target", "ride")
 _LARGEST, _DRIVE_STEP_S = 1e15, 0.01
 _log = logging.getLogger(__name__)
 
@@ -103,12 +105,15 @@ class Placer:
                 raise ImmersiveError("--roll and --instrument cannot go with --trajectory.")
             rules = checked(dict(conventions), Conventions, "convention")
             return self._read(Path(file).expanduser(), where, rules, et_s, step_s, play_s)
+        ride, flight = self._placed(where).state.ride, self.world.flight
+        if until is None and ride and flight and ride.name == FLIGHT:
+            until = et_s + max(flight.end_s - play_s, 0.0)
         if until is None or step_s <= 0:
             raise ImmersiveError("Give --trajectory, or both --until and --step.")
         count = math.floor((self._et_s(until) - et_s) / step_s + 1e-6) + 1
         check_count(max(count, 0), "--until with --step")
         times_s = et_s + step_s * np.arange(count)
-        plays_s, takes = played_s(times_s, play_s), []
+        plays_s, takes = play_s + times_s - et_s if ride else played_s(times_s, play_s), []
         for time_s, played in zip(times_s.tolist(), plays_s.tolist(), strict=True):
             takes.append(self.shot({**where, "time": time_s, "play": played}, 0)[1])
         rates = np.array([(take.velocity_m_s, take.angular_velocity_rad_s) for take in takes])
@@ -163,15 +168,20 @@ class Placer:
         if self.spice is not None:
             self._refuse_places(where, "--instrument")
             return self.spice.pose_and_rates(et_s)
-        if self._mount is None:
-            return placement.body_from_camera, np.zeros((2, 3))
-        mount, head = self.world.mounts[self._mount], pose_of_camera(placement.body_from_camera)
-        if mount.model is not None:
+        mount = None if self._mount is None else self.world.mounts[self._mount]
+        if mount is not None and mount.model is not None:
             self._refuse_places(where, f"the camera {mount.name!r}, which is on a model")
-        now, later = (
-            self._mounted(mount, placement.state, head, play_s + ahead_s)
-            for ahead_s in (0.0, _DRIVE_STEP_S)
-        )
+
+        def pose_in(ahead_s: float) -> Array:
+            pose, ride = placement.body_from_camera, placement.state.ride
+            if ride is not None:
+                ride, aim = Ride(ride.name, play_s + ahead_s), map(where.get, ("look", "target"))
+                pose = riding_pose(self.world, ride, et_s + ahead_s, *aim)
+            if mount is None:
+                return pose
+            return self._mounted(mount, placement.state, pose_of_camera(pose), play_s + ahead_s)
+
+        now, later = pose_in(0.0), pose_in(_DRIVE_STEP_S)
         if np.array_equal(now, later):
             return now, np.zeros((2, 3))
         return now, np.array(rates_between(now, later, _DRIVE_STEP_S))

@@ -7,11 +7,11 @@ import numpy as np
 from msgspec.structs import replace
 
 from displays.wall.layout import OtherView
-from immersive.geometry.body import body_from_local, lat_lon_deg
+from immersive.geometry.body import level_axes
 from immersive.geometry.triples import Pose, crossed, dot, mixed, moved, normalised, scaled
 from immersive.geometry.vectors import Array, vec3
 from immersive.scene.mounts import model_index
-from immersive.scene.stage import own_suit
+from immersive.scene.stage import own_suit, under_head_m
 from immersive.scene.state import State
 from immersive.simulation.hands import GLOVES
 from immersive.simulation.rig import window_head
@@ -36,12 +36,12 @@ def pose_of(view: OtherView | None, world: "World", state: State, head: Pose) ->
         return head
     index, rig = followed(world, view), state.rig
     if index is None:
-        feet_m, forward = scaled(normalised(head.origin_m), math.hypot(*rig.floor_body_m)), None
+        feet_m, forward = under_head_m(head, rig), None
     else:
         feet_m, forward = state.props[index].origin_body_m, state.props[index].forward_body
-    up = normalised(feet_m)
+    up = world.surface.up_at(feet_m)
     if view.kind == "overhead":
-        north = vec3(body_from_local(*lat_lon_deg(feet_m))[:, 1])
+        north = vec3(level_axes(up)[:, 1])
         return Pose(moved(feet_m, up, view.distance_m or _OVERHEAD_M), scaled(up, -1.0), north)
 
     right = normalised(crossed(forward or rig.forward_body, up))
@@ -66,7 +66,7 @@ def seen_in(view: OtherView | None, state: State, head: Pose) -> State:
         return state
     props = tuple(prop for prop in state.props if prop.model not in GLOVES)
     if from_outside(view):
-        suit = replace(own_suit(head, state.rig.floor_body_m), seen=True)
+        suit = replace(own_suit(head, state.rig), seen=True)
         props = (*(prop for prop in props if prop.seen or prop.ghost), suit)
     return replace(state, props=props)
 

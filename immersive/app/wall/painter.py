@@ -91,7 +91,7 @@ class ScenePainter:
             state = seen_in(BUILT_IN_VIEWS["chase"], take.state, window_head(take.state.rig))
             views = take.views([take.span.whole(self._heads)])
             for renderer in *self._spare, *self._renderers.values():
-                renderer.clipmap.patcher.warm_up()
+                renderer.ground.warm_up()
                 renderer.settle(state, views)
                 renderer.draw(state, views, (16, 9))
 

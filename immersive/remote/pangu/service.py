@@ -14,7 +14,7 @@ from immersive.remote.pangu.settings import Settings, Viewer
 from immersive.scene.camera_spec import CameraSpec
 from immersive.scene.conventions import Conventions
 from immersive.scene.plumb import parallel_ranges_m
-from immersive.scene.posing import altitude_m, posed
+from immersive.scene.posing import posed
 from immersive.scene.state import State
 from immersive.sensors.ranging import view_all_round
 from immersive.sensors.sensor import Sensor
@@ -113,7 +113,7 @@ class Service:
         return ranges_m, cosines
 
     def _is_outside(self, eye_body_m: Array) -> bool:
-        if outside := altitude_m(self.world, eye_body_m) > -1.0:
+        if outside := self.world.surface.altitude_m(eye_body_m) > -1.0:
             return outside
         self.tell_once("A client's camera is under the ground, and sees nothing. Is z up?")
         return False

@@ -14,6 +14,7 @@ from OpenGL.raw.GL.VERSION.GL_4_5 import glClearNamedBufferData as _clear_buffer
 from OpenGL.raw.GL.VERSION.GL_4_5 import glGetNamedBufferSubData as _read_buffer
 from OpenGL.raw.GL.VERSION.GL_4_5 import glGetTextureImage as _read_texture
 from OpenGL.raw.GL.VERSION.GL_4_5 import glNamedBufferSubData as _write_buffer
+from OpenGL.raw.GL.VERSION.GL_4_5 import glTextureSubImage3D as _write_texture
 
 from immersive.render.gl.slots import BlockSlot, ImageSlot, StorageSlot, TextureSlot
 
@@ -105,6 +106,12 @@ class Texture:
     def write(self, pixels: NDArray[Any], layout: int, kind: int) -> None:
         pixels = np.ascontiguousarray(pixels)
         GL.glTextureSubImage3D(self.name, 0, 0, 0, 0, *self.size, layout, kind, pointer(pixels))
+
+    def write_part(self, texels: NDArray[np.uint16], x: int, y: int) -> None:
+        """Write contiguous (layers, height, width, 4) texels, with their lowest corner at x, y."""
+        layers, height, width, _ = texels.shape
+        kind = GL.GL_RGBA, GL.GL_UNSIGNED_SHORT
+        _write_texture(self.name, 0, x, y, 0, width, height, layers, *kind, pointer(texels))
 
     def read(self, layout: int, channels: int, dtype: DTypeLike = np.float32) -> NDArray[Any]:
         """Return (layers, height, width, channels), top row first. This waits for the GPU."""

@@ -27,6 +27,7 @@ class TextureSlot(IntEnum):
     SCREEN = auto()
     EARTH = auto()
     BLOOM = auto()
+    AIR = auto()
     # These three are for each pass's own use.
     INPUT_0 = auto()
     INPUT_1 = auto()
@@ -55,6 +56,7 @@ class BlockSlot(IntEnum):
     LOOSE = auto()
     OPTICS = auto()
     DETECTOR = auto()
+    AIR = auto()
 
 
 class StorageSlot(IntEnum):

@@ -4,9 +4,9 @@ from enum import IntFlag, auto
 
 import numpy as np
 
-MAX_GROUPS = 19
+MAX_GROUPS = 20
 # Octaves of rocks come before these.
-PLACED_GROUP, PROP_GROUP, SOIL_GROUP = range(MAX_GROUPS - 3, MAX_GROUPS)
+PLACED_GROUP, PROP_GROUP, SHAPE_GROUP, SOIL_GROUP = range(MAX_GROUPS - 4, MAX_GROUPS)
 # A label from here up is a rock's. Smaller ones count props from 1.
 FIRST_ROCK_LABEL = 1 << 16
 SOIL_LABEL = FIRST_ROCK_LABEL - 1
@@ -55,7 +55,7 @@ class Flag(IntFlag):
     ROCK = auto()
     GLOWING = auto()
     GONE = auto()  # Where a caster stood a frame ago.
-    SOIL = auto()  # Its `ground_m` is its first vertex, which its triangles count from.
+    SOIL = auto()  # Loose soil, or a small body's patch: it has vertices of its own.
     PEBBLE = auto()
     SUNK = auto()  # Set by pebbles.comp.glsl.
 
@@ -63,6 +63,7 @@ class Flag(IntFlag):
 def layout_macros() -> dict[str, int]:
     return {
         "MAX_GROUPS": MAX_GROUPS,
+        "SHAPE_GROUP": SHAPE_GROUP,
         "SOIL_GROUP": SOIL_GROUP,
         "SOIL_LABEL": SOIL_LABEL,
         "ONE_SIDED": ONE_SIDED,

@@ -9,15 +9,19 @@ from OpenGL import GL
 from PIL import Image
 
 from immersive.geometry.mesh import Mesh, MeshMaterial, Picture
+from immersive.geometry.vectors import Array
 from immersive.render.gl.resources import Buffer, Resources, Texture
 from immersive.render.gl.slots import StorageSlot, TextureSlot
 from immersive.render.objects.layout import LOD, MATERIAL, ONE_SIDED, VERTEX
 from immersive.render.raster import BUNDLE
+from immersive.scene.body_model import REGOLITH
 from immersive.scene.exposure import LUMENS_PER_WATT
 
 # All maps are brought to one size: that of the largest, as far as these limits allow.
 _MAX_MAP_TEXELS = 2048
 _MAP_BYTES = 256 << 20
+
+_Level = tuple[NDArray[Any], float]
 
 
 class Meshes:
@@ -49,7 +53,7 @@ class Meshes:
                 lod["coarser"] = len(levels) - 1 - level
         return self._first_lods[levels[0]]
 
-    def lod_of_pattern(self, levels: Sequence[tuple[NDArray[Any], float]]) -> int:
+    def lod_of_pattern(self, levels: Sequence[_Level]) -> int:
         """Take triangles and their error at each level, for vertices that a shader will write.
 
         Those must lie within 1 of their origin.
@@ -58,6 +62,22 @@ class Meshes:
             lod = self._add_triangles(triangles, 0, error)
             lod["half_m"], lod["coarser"] = 1.0, len(levels) - 1 - level
         return len(self._lods) - len(levels)
+
+    def lods_of_chunks(
+        self, mesh: Mesh, chunks: Sequence[tuple[Array, Sequence[_Level]]]
+    ) -> list[int]:
+        """Take parts of one mesh, each with its box and its levels. Return their finest."""
+        first_vertex, finest = self._add_vertices(mesh), []
+        for (low_m, high_m), levels in chunks:
+            finest.append(
+                self.lod_of_pattern([(ids + first_vertex, error) for ids, error in levels])
+            )
+            for lod in self._lods[finest[-1] :]:
+                lod["centre_m"], lod["half_m"] = (high_m + low_m) / 2, (high_m - low_m) / 2
+        return finest
+
+    def write_spare(self, first: int, vertices: NDArray[Any]) -> None:
+        self._buffer.write(vertices, (self.first_spare_vertex + first) * VERTEX.itemsize)
 
     def keep_spare_vertices(self, count: int) -> None:
         self._spare_vertices, self._changed = count, True
@@ -71,6 +91,7 @@ class Meshes:
             row["emission_w_m2_sr"] = np.divide(material.emission_cd_m2, LUMENS_PER_WATT)
             maps = material.color_map, material.metal_rough_map, material.normal_map, None
             row["maps"] = [self._layer_of(picture) for picture in maps]
+            row["maps"][0, 3] = material.name == REGOLITH
             self._materials.append(row)
             self._changed = True
         return self._material_indices[material]
@@ -83,7 +104,8 @@ class Meshes:
         vertices = np.concatenate(self._vertices)
         self.first_spare_vertex, self.uploads = len(vertices), self.uploads + 1
         size = (len(vertices) + self._spare_vertices) * VERTEX.itemsize
-        Buffer(self._owner, size, StorageSlot.VERTICES).write(vertices)
+        self._buffer = Buffer(self._owner, size, StorageSlot.VERTICES)
+        self._buffer.write(vertices)
         for slot, parts in (
             (StorageSlot.TRIANGLES, self._triangles),
             (StorageSlot.LODS, self._lods),
@@ -114,7 +136,8 @@ class Meshes:
             return -1
         return self._maps.setdefault(id(picture), (len(self._maps), picture))[0]
 
-    def _add(self, mesh: Mesh) -> NDArray[Any]:
+    def _add_vertices(self, mesh: Mesh) -> int:
+        """Return the index of the first."""
         vertices = np.zeros(len(mesh.positions_m), VERTEX)
         vertices["position_m"] = mesh.positions_m
         vertices["normal"][:, :3] = mesh.normals * 32767
@@ -125,8 +148,11 @@ class Meshes:
             vertices["color"][:, 3] = mesh.occlusion.clip(0, 1) * 255 + 0.5
         if mesh.uvs is not None:
             vertices["uv"] = mesh.uvs
-        corners = mesh.triangles + sum(map(len, self._vertices))
         self._vertices.append(vertices)
+        return sum(map(len, self._vertices)) - len(vertices)
+
+    def _add(self, mesh: Mesh) -> NDArray[Any]:
+        corners = mesh.triangles + self._add_vertices(mesh)
         materials = np.array(
             [self.material_of(each) | ONE_SIDED * each.one_sided for each in mesh.materials]
         )

@@ -1,8 +1,11 @@
 """All rocks and props of one renderer, from streaming to shading."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 from immersive.geometry.vectors import Array
+from immersive.render.basis import Basis
 from immersive.render.clipmap import Clipmap
 from immersive.render.focus import Focus
 from immersive.render.gl.program import Macros, Program
@@ -29,19 +32,19 @@ class Objects:
         self,
         owner: Resources,
         world: World,
-        clipmap: Clipmap,
+        basis: Basis,
         quality: Quality,
         macros: Macros,
         queues: Queues,
     ) -> None:
-        self._owner, self._clipmap, self._macros = owner, clipmap, macros
+        self._owner, self._basis, self._macros = owner, basis, macros
         self.meshes = Meshes(owner, int(macros["ANISOTROPY"]))
         self.instances = Instances(owner)
         self.rocks = RockStream(
             owner, world.rocks, self.meshes, self.instances, quality.rock_diameters
         )
         self.props = PropRows(world.model, self.meshes, self.instances)
-        self.pages = Pages(owner, clipmap, quality)
+        self.pages = Pages(owner, basis, quality)
         self.queues = queues
         self._request = TargetProgram(owner, "pages_request.comp.glsl", macros)
         self._soil, self._sifted = world.soil, (0, 0)
@@ -52,16 +55,18 @@ class Objects:
         return self.instances.total > 0
 
     def update(self, state: State, focus: Focus) -> None:
+        if state.shows_source:  # The truth has no invented rocks.
+            focus = replace(focus, distance_m=math.inf)
         if self.rocks.update(focus, state.rock_edits):
             self.pages.forget()
-        self.props.update(state.props, self._clipmap.origin_body_m)
+        self.props.update(state.props, self._basis.origin_body_m)
 
     def place(self, sun_body: Array, lamps: Sequence[Lamp], shows_pages: bool) -> None:
         """Describe the objects and their shadow maps in this frame's render frame."""
         self.pages.place(sun_body, lamps, self.any, shows_pages)
         if self.any:
             self.meshes.upload()
-            self.instances.send(self._clipmap.render_from_body, self._clipmap.origin_body_m)
+            self.instances.send(self._basis.render_from_body, self._basis.origin_body_m)
 
     def start_afresh(self) -> None:
         self.rocks.start_afresh()
@@ -72,8 +77,8 @@ class Objects:
         """Find what the views see of them, and which shadows those pixels need."""
         if self.any:
             raster = self._raster_for(target)
-            if self._soil.version:
-                self._sift_pebbles()
+            if self._soil.version and isinstance(self._basis, Clipmap):
+                self._sift_pebbles(self._basis)
             raster.draw(target, self.instances.total)
             timer.mark("objects")
         if self.any and shadows:
@@ -90,8 +95,8 @@ class Objects:
         if self.any:
             self._rasters[target.precise].shade(target)
 
-    def _sift_pebbles(self) -> None:
-        if (now := (self.rocks.uploads, self._clipmap.writes)) != self._sifted:
+    def _sift_pebbles(self, clipmap: Clipmap) -> None:
+        if (now := (self.rocks.uploads, clipmap.writes)) != self._sifted:
             self._sifted = now
             self._sift.dispatch(self.rocks.count // 64 + 1)
 

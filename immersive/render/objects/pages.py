@@ -8,7 +8,7 @@ import numpy as np
 from OpenGL import GL
 
 from immersive.geometry.vectors import Array, cross, unit
-from immersive.render.clipmap import Clipmap
+from immersive.render.basis import Basis
 from immersive.render.gl.program import Macros, Program
 from immersive.render.gl.resources import Buffer, Readback, Resources, Rows, Texture, UniformBlock
 from immersive.render.gl.slots import BlockSlot, ImageSlot, StorageSlot, TextureSlot
@@ -24,6 +24,7 @@ _MAP_PAGES = 32
 _MAP_LANES = 3  # Invocations that share out one caster's maps.
 _POOL_COLUMNS, _POOL_PAGES = 64, 3072
 _FINEST_PAGE_M = 2.0**-4
+SUN_REACH_M = (_MAP_PAGES / 2 - 1.5) * _FINEST_PAGE_M * 2 ** (_SUN_MAPS - 1)
 _WIDEST_TEXEL_M = 0.25  # Of the last cascade that adds penumbra: a caster 100 m away.
 # The Sun's direction snaps to a lattice this fine (0.0035°), about 25 s of its motion.
 _DIRECTION_STEPS = 16384
@@ -40,23 +41,26 @@ class PageCounts(NamedTuple):
     refused: int
 
 
-def page_macros(quality: Quality) -> dict[str, int]:
+def page_macros(quality: Quality, scale: float, body_m: float | None) -> dict[str, float]:
+    """`body_m` is a small body's size. Its own far side may cast the penumbra."""
+    widest_m = max(_WIDEST_TEXEL_M, (body_m or 0.0) / 400)
     return {
+        "CASCADE_SCALE": scale,
         "SUN_MAPS": _SUN_MAPS,
         "MAP_PAGES": _MAP_PAGES,
         "PAGE_TEXELS": quality.page_texels,
         "POOL_COLUMNS": _POOL_COLUMNS,
         "POOL_PAGES": _POOL_PAGES,
         "SOFT_MAPS": quality.soft_cascades,
-        "WIDEST_MAP": round(math.log2(_WIDEST_TEXEL_M * quality.page_texels / _FINEST_PAGE_M)),
+        "WIDEST_MAP": round(math.log2(widest_m * quality.page_texels / (_FINEST_PAGE_M * scale))),
     }
 
 
 class Pages:
     """The table and the block always exist. The pool and the passes come with the first caster."""
 
-    def __init__(self, owner: Resources, clipmap: Clipmap, quality: Quality) -> None:
-        self._owner, self._clipmap, self._texels = owner, clipmap, quality.page_texels
+    def __init__(self, owner: Resources, basis: Basis, quality: Quality) -> None:
+        self._owner, self._basis, self._texels = owner, basis, quality.page_texels
         words = 8 + _MAPS * _MAP_PAGES + _POOL_PAGES + 7 * _MAPS * _MAP_PAGES**2
         self._table = Buffer(owner, np.zeros(words, np.uint32), StorageSlot.PAGES)
         self._block = UniformBlock(
@@ -67,9 +71,11 @@ class Pages:
             maps=Rows(_SUN_MAPS),
             keys=Rows(_MAPS, integer=True),
         )
-        self._block["maps"][:, 2:3] = _PAGES_PER_M * quality.page_texels
+        self._pages_per_m = _PAGES_PER_M / basis.scale
+        self._block["maps"][:, 2:3] = self._pages_per_m * quality.page_texels
         self._counts = Readback(owner, 3)
-        self._sun_key: tuple[object, ...] = ()
+        self._sun_key: list[int] = []
+        self._axes: Array | None = None
         self._sun_from_body = np.eye(3)
         self._lamps: Sequence[Lamp] = ()
         self._epoch = self._anchor_m = 0
@@ -97,7 +103,7 @@ class Pages:
 
     def place(self, sun_body: Array, lamps: Sequence[Lamp], casters: bool, shown: bool) -> None:
         """Centre the cascades on the render frame's origin."""
-        block, clipmap = self._block, self._clipmap
+        block, basis = self._block, self._basis
         changed = (casters, shown) != (self._casters, self._shown)
         self._casters, self._shown = casters, shown
         if not casters:
@@ -107,20 +113,20 @@ class Pages:
                 self.forget()
             return
         direction = [round(part * _DIRECTION_STEPS) for part in sun_body.tolist()]
-        if self._sun_key != (direction, clipmap.streamer.chart):
-            self._sun_key = direction, clipmap.streamer.chart
+        if self._sun_key != direction or self._axes is not basis.render_from_body:
+            self._sun_key, self._axes = direction, basis.render_from_body
             self._turn_to(unit(direction))
         for index, lamp in enumerate(lamps):
             if index >= len(self._lamps) or lamp != self._lamps[index]:
                 self.forget(slice(_SUN_MAPS + index, _SUN_MAPS + index + 1))
         self._lamps = lamps
 
-        origin_m = self._sun_from_body @ clipmap.origin_body_m
-        at_pages = origin_m[:2] * _PAGES_PER_M
+        origin_m = self._sun_from_body @ basis.origin_body_m
+        at_pages = origin_m[:2] * self._pages_per_m
         first_pages = np.rint(at_pages) - _MAP_PAGES // 2
         block["maps"][:, :2] = (at_pages - first_pages) * self._texels
         block["keys"][:_SUN_MAPS, :2] = first_pages
-        sunward_m = float(origin_m[2])
+        sunward_m = float(origin_m[2]) / basis.scale
         if abs(sunward_m - self._anchor_m) > _ANCHOR_CLOSENESS_M / 2:
             self._anchor_m = round(sunward_m)
             self.forget(slice(_SUN_MAPS))
@@ -148,7 +154,7 @@ class Pages:
         return PageCounts(*map(int, counts)) if self._casters else PageCounts(0, 0, 0)
 
     def _turn_to(self, sun_body: Array) -> None:
-        render_from_body = self._clipmap.render_from_body
+        render_from_body = self._basis.render_from_body
         across = cross(render_from_body[2], sun_body)
         across = unit(across if across @ across > 1e-6 else cross(render_from_body[1], sun_body))
         self._sun_from_body = np.array((across, cross(sun_body, across), sun_body))

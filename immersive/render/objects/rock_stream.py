@@ -19,6 +19,7 @@ from immersive.terrain.compiled import kernel
 from immersive.terrain.rock_edits import NO_EDITS, RockEdits
 from immersive.terrain.rock_rows import MIN_DIAMETER_M, Rocks
 from immersive.terrain.rocks import Cell, RockField
+from immersive.terrain.small_body.rocks import ShapeRocks
 from immersive.terrain.soil import PEBBLE_M
 from immersive.terrain.turns import wait_for_turn, worker_pool
 
@@ -53,6 +54,7 @@ class RockStream:
     ) -> None:
         self._field, self._instances = rocks, instances
         self._radius_m = rocks.surface.body.radius_m
+        self._on_shape = isinstance(rocks, ShapeRocks)
         self._pool = worker_pool("rocks", most=3)
         owner.callback(self._pool.shutdown, cancel_futures=True)
         self._edits, self._in_order = NO_EDITS, False
@@ -61,10 +63,11 @@ class RockStream:
         self._bare = rocks.surface.detail is None
         if self._bare:
             return
-        density, exponent = rocks.spec.power_law()
+        exponent = rocks.spec.power_law()[1]
         for index in rocks.octaves:
             smallest_m = MIN_DIAMETER_M * 2.0**index
-            room_m = math.sqrt(_OCTAVE_ROCKS / (math.pi * density * smallest_m**-exponent + 1e-30))
+            per_m2 = rocks.per_m2(index) / (1 - 2.0**-exponent)
+            room_m = math.sqrt(_OCTAVE_ROCKS / (math.pi * per_m2 + 1e-30))
             self._octaves.append(_Octave(index, min(reach_diameters * smallest_m, room_m)))
         self._lods = np.array([meshes.lod_of(shape) for shape in rocks.shapes], np.uint32)
         stones = [MeshMaterial(k.name, k.albedo, k.gloss, k.roughness) for k in rocks.spec.kinds]
@@ -99,7 +102,9 @@ class RockStream:
         """Take in one finished group, and start what is missing. Say if `edits` are new."""
         if self._bare:
             return False
-        x, y, z = centre_m = vec3(focus.up_body * self._radius_m)
+        x, y, z = centre_m = vec3(
+            focus.up_body * (self._radius_m + focus.ground_m * self._on_shape)
+        )
         edited = self._edit(edits, centre_m)
         taken = False
         for octave in self._octaves:
@@ -141,8 +146,10 @@ class RockStream:
         if octave.place is None:
             return EMPTY, {}
         wait_for_turn()
-        up_body = unit(octave.place if any(octave.place) else (0, 0, 1))
-        wanted = self._field.cells_near(octave.index, up_body, octave.reach_m)
+        centre_m = np.array(octave.place) * _STEP_REACH * octave.reach_m
+        if not self._on_shape:
+            centre_m = unit(centre_m if centre_m.any() else (0, 0, 1)) * self._radius_m
+        wanted = self._field.cells_round(octave.index, centre_m, octave.reach_m)
         cells = {cell: octave.cells[cell] for cell in wanted if cell in octave.cells}
         kept = sum(map(len, cells.values()))
         for cell in wanted:
@@ -171,7 +178,21 @@ class RockStream:
     def _rows(self, rocks: Rocks, anchor_m: Array, group: int) -> NDArray[Any]:
         rows = np.empty(len(rocks), INSTANCE)
         _fill(rocks, np.array(anchor_m), group, self._lods, self._materials, rows)
+        if self._on_shape:
+            rows["ground_m"] = _packed_grounds(rocks)
         return rows
+
+
+def _packed_grounds(rocks: Rocks) -> NDArray[np.float32]:
+    """Return the bits that `rock_ground` in skin.glsl reads."""
+    ups = rocks["up_body"] / np.abs(rocks["up_body"]).sum(axis=1, keepdims=True)
+    below = np.copysign(1 - np.abs(ups[:, 1::-1]), ups[:, :2])
+    words = np.empty((len(rocks), 4), np.int8)
+    words[:, :2] = np.rint(127 * np.where(ups[:, 2:] < 0, below, ups[:, :2]))
+    # Some cards flush a float that is this near zero, bits and all.
+    ground_m = np.where(np.abs(rocks["ground_m"]) < 1e-4, 1e-4, rocks["ground_m"])
+    words[:, 2:] = ground_m.astype(np.float16)[:, None].view(np.int8)
+    return words.view(np.float32)[:, 0]
 
 
 @kernel

@@ -1,11 +1,13 @@
 // The clipmap's chart and levels. docs/architecture.md derives the formulas.
 // "Offsets" are chart metres from the origin; "points" are in the render frame.
+// A small body has no chart. Its origin is whole steps of `base_spacing_m` in `origin_texel` and
+// `origin_height`, and `origin_p.x` is the size of a texel of its coarsest blocks.
 #include "common.glsl"
 
 layout(std140, binding = BLOCK_CLIPMAP) uniform Clipmap {
     ivec2 origin_texel;  // In texels of level 0.
     int origin_height;   // In height steps.
-    int clipmap_pad;
+    int first_patch_vertex;
     int finest_level;
     int coarsest_level;
     int finest_mesh_level;
@@ -17,6 +19,9 @@ layout(std140, binding = BLOCK_CLIPMAP) uniform Clipmap {
     float origin_radius_m;
     vec2 focus_offset_m;
     float focus_distance_m;
+    float cascades_from_m;  // Nearer points get no finer shadows.
+    vec3 body_centre_m;
+    float origin_lift_m;  // A high eye takes the origin up with it, or what is near it would shake.
     vec4 levels[MAX_LEVELS];   // xy: the origin in the texture, in texels; z: texels per metre; w: reach in metres
     ivec4 windows[MAX_LEVELS]; // xy: the lowest texel held; z: whether any is
 };
@@ -49,12 +54,13 @@ vec3 point_from_chart(vec2 offset_m, float above_m) {
     float q0 = 1.0 + dot(origin_p, origin_p);
     float dq = dot(2.0 * origin_p + dp, dp);
     vec3 turn = 2.0 * vec3(dp * q0 - origin_p * dq, -dq) / (q0 * (q0 + dq));
-    return (origin_radius_m + above_m) * turn + above_m * origin_up;
+    return (origin_radius_m + above_m) * turn + (above_m - origin_lift_m) * origin_up;
 }
 
 // xy: the offset; z: metres above the origin's height.
 vec3 chart_from_point(vec3 point_m) {
     vec3 origin_m = origin_radius_m * origin_up;
+    point_m += origin_lift_m * origin_up;
     float above_m = dot(2.0 * origin_m + point_m, point_m)
         / (length(origin_m + point_m) + origin_radius_m);
     float growth_m = above_m + point_m.z;
@@ -68,6 +74,9 @@ mat3 level_axes(vec3 up) {
     vec3 lean = (up + vec3(0, 0, 1)) / (1.0 + up.z);
     return mat3(vec3(1, 0, 0) - up.x * lean, vec3(0, 1, 0) - up.y * lean, up);
 }
+
+// The same, for a vertical that may point anywhere.
+mat3 any_axes(vec3 up) { return up.z > -0.5 ? level_axes(up) : -level_axes(-up); }
 
 // The distance that chooses a level of detail.
 float focus_range_m(vec2 offset_m) {

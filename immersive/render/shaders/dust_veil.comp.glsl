@@ -24,7 +24,7 @@ float mote_radiance(vec3 point_m) {
     vec2 offset_m = chart_from_point(point_m).xy;
     Spot spot = Spot(point_m, vec3(0.0), offset_m, detail_at(offset_m), axes_at(offset_m));
     eye = normalize(views[0].eye_m.xyz - point_m);
-    float sun = sun_past_objects(point_m, vec3(0.0), focus_distance_m);
+    float sun = sun_past_objects(point_m, vec3(0.0));
     if (sun > 0.0) sun *= sun_past_ground(point_m);
     vec3 radiance = sun * sun_irradiance_w_m2 * reflected(sun_direction), diffuse = ground_diffuse(vec3(1.0), 0.6);
     // Half of what is round a mote is ground.

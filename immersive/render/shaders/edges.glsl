@@ -52,7 +52,7 @@ float crest_between(ivec3 low, ivec3 high, float rise) {
 
 vec3 smoothed_radiance(ivec3 pixel) {
     vec4 own = texelFetch(radiances, pixel, 0);
-    if (SAMPLES == 1 || own.a > 1.5) return own.rgb;
+    if (SAMPLES == 1 || SMALL_BODY != 0 || own.a > 1.5) return own.rgb;
     // Skylines run across the screen's axis that is nearest to the vertical.
     vec3 ray = pixel_ray(pixel.z, vec2(pixel.xy) + 0.5);
     vec3 up = origin_up - ray * (dot(origin_up, ray) / dot(ray, ray));

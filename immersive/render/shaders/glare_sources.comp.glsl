@@ -2,6 +2,7 @@
 //
 // The source's disc is cut into upright columns. The threads of a column first share a march over
 // the ground as it is drawn, and then each takes one point of the column.
+#include "air.glsl"
 #include "edges.glsl"
 #include "glare.glsl"
 #include "shadows.glsl"
@@ -25,7 +26,7 @@ float clearance_at(vec3 eye_m, vec3 toward, float t_m) {
 
 // One thread's stretch of the way: even steps in the logarithm, then halvings round the lowest.
 float stretch_clearance_rad(vec3 eye_m, vec3 toward, float reach_m, int row) {
-    vec3 from_centre_m = eye_m + origin_radius_m * origin_up;
+    vec3 from_centre_m = eye_m - body_centre_m;
     float from_m = max(length(from_centre_m) - 1.02 * body_radius_m, 0.1);
     float to_m = min(max(-dot(from_centre_m, toward), 0.0) + 0.25 * body_radius_m, reach_m);
     if (to_m <= from_m) return 1.0;
@@ -60,6 +61,7 @@ void main() {
 
     vec3 eye_m = views[view].eye_m.xyz, toward = sun_direction, irradiance_w_m2 = vec3(sun_irradiance_w_m2);
     float reach_m = 1e12, radius_rad = sun_radius_rad;
+    if (AIR != 0) irradiance_w_m2 *= daylight_at(eye_m).direct;
     if (lamp >= 0) {
         reach_m = max(distance(lamps[lamp].position_m, eye_m), 1e-3);
         toward = (lamps[lamp].position_m - eye_m) / reach_m;
@@ -71,13 +73,13 @@ void main() {
     float corner_rad = atan(length(max(abs(views[view].tangents.xz), abs(views[view].tangents.yw))));
     if (dot(toward, views[view].forward.xyz) < -sin(corner_rad)) irradiance_w_m2 = vec3(0.0);
 
-    vec3 side = cross(toward, normalize(eye_m + origin_radius_m * origin_up));
+    vec3 side = cross(toward, normalize(eye_m - body_centre_m));
     side = normalize(dot(side, side) > 1e-8 ? side : cross(toward, vec3(0.6, 0.8, 0.0)));
     mat2x3 disc = mat2x3(side, cross(side, toward)) * radius_rad;
     float x = (2.0 * float(column) + 1.0) / COLUMNS - 1.0, half_chord = sqrt(1.0 - x * x);
     vec2 place = vec2(x, half_chord * ((2.0 * float(row) + 1.0) / ROWS - 1.0));
     barrier();
-    if (irradiance_w_m2.g > 0.0) {
+    if (SMALL_BODY == 0 && irradiance_w_m2.g > 0.0) {
         float clearance = stretch_clearance_rad(eye_m, toward + x * disc[0], reach_m, row) / radius_rad;
         atomicMin(clearances[column], int(max(min(clearance, 2.0), -2.0) * FIXED_ONE));
     }
@@ -87,7 +89,9 @@ void main() {
         float seen = clamp(0.5 + clearance * ROWS / (2.0 * half_chord), 0.0, 1.0), light = half_chord;
         vec3 ahead_m = eye_m + min(HELMET_M, 0.5 * reach_m) * toward, direction = toward + disc * place;
         if (lamp < 0) {
-            if (seen > 0.0) seen *= sun_past_objects(ahead_m, vec3(0.0), focus_distance_m);
+            // From afar a small body's cascades do not reach the eye, but they hold its shadow.
+            if (SMALL_BODY != 0) ahead_m += toward * max(dot(-ahead_m, toward) - 2.0 * cascades_from_m, 0.0);
+            if (seen > 0.0) seen *= sun_past_objects(ahead_m, vec3(0.0));
             vec2 drawn = drawn_sky(view, direction, radius_rad);
             seen = mix(seen, drawn.x, drawn.y);
             // The irradiance has lost the eclipsed part already.

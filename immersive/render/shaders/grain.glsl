@@ -26,9 +26,10 @@ vec4 grain_texel(vec2 uv, int layer, vec2 along, vec2 across) {
 }
 
 // `along_m` and `across_m` span the pixel's footprint; `sun_sine` is the Sun's height over the slope.
-Grain grain_at(vec2 offset_m, vec2 along_m, vec2 across_m, float sun_sine) {
+// `origin` is in steps of `base_spacing_m`, and `spacing_m` is that of the ground's own relief.
+Grain grain_on(ivec2 origin, vec2 offset_m, vec2 along_m, vec2 across_m, float sun_sine, float spacing_m, int plane) {
     Grain grain = Grain(1.0, 1.0, vec2(0.0), 0.0);
-    float spacing_m = 1.4 * focus_range_m(offset_m) / REACH_TEXELS, pixel_m = length(across_m);
+    float pixel_m = length(across_m);
     float rung = clamp(log2(max(sun_sine, 1e-3) / GRAIN_TANGENTS.x) / log2(2.5), 0.0, 3.0);
     vec4 rungs = max(1.0 - abs(rung - vec4(0, 1, 2, 3)), 0.0);
     int first = max(int(ceil(log2(pixel_m / (8.0 * FINEST_GRAIN_M)) / 3.0)), 0);
@@ -41,8 +42,8 @@ Grain grain_at(vec2 offset_m, vec2 along_m, vec2 across_m, float sun_sine) {
 
         // Whole cells are counted in integers: a float could not place a grain 100 km out.
         int shift = int(round(log2(CELL_TEXELS * texel_m / base_spacing_m)));
-        ivec2 origin_cell = origin_texel >> shift;
-        vec2 at = (vec2(origin_texel - (origin_cell << shift)) * base_spacing_m + offset_m) / (CELL_TEXELS * texel_m);
+        ivec2 origin_cell = origin >> shift;
+        vec2 at = (vec2(origin - (origin_cell << shift)) * base_spacing_m + offset_m) / (CELL_TEXELS * texel_m);
         vec2 whole = floor(at), part = at - whole;
         vec2 side = part.x > part.y ? vec2(1, 0) : vec2(0, 1);
         vec3 weights = vec3(1.0 - largest(part), abs(part.x - part.y), min(part.x, part.y));
@@ -51,7 +52,7 @@ Grain grain_at(vec2 offset_m, vec2 along_m, vec2 across_m, float sun_sine) {
 
         float per_m = 1.0 / (GRAIN_TEXELS * texel_m);
         int top = findMSB(GRAIN_TEXELS);
-        float mean = dot(rungs, texelFetch(grains, ivec3(0, 0, light_layer(pattern)), top));
+        float mean = dot(rungs, texelFetch(grains, ivec3(0, 0, light_layer(pattern, plane)), top));
         vec4 mean_shape = texelFetch(grains, ivec3(0, 0, shape_layer(pattern)), top), shape = vec4(0.0);
         float light = 0.0;
         for (int n = 0; n < GRAIN_CORNERS; ++n) {
@@ -59,9 +60,9 @@ Grain grain_at(vec2 offset_m, vec2 along_m, vec2 across_m, float sun_sine) {
             float weight = GRAIN_CORNERS == 3 ? weights[i] : 1.0;
             if (weight > 0.03) {
                 vec2 corner = i == 1 ? side : vec2(0.5 * i);
-                vec2 uv = random4(ivec3(origin_cell + ivec2(whole + corner), scale + GRAIN_SEED)).xy
+                vec2 uv = random4(ivec3(origin_cell + ivec2(whole + corner), scale + GRAIN_SEED + 1000003 * plane)).xy
                     + (part - corner) * (CELL_TEXELS / GRAIN_TEXELS);
-                light += weight * (dot(rungs, grain_texel(uv, light_layer(pattern), along_m * per_m, across_m * per_m)) - mean);
+                light += weight * (dot(rungs, grain_texel(uv, light_layer(pattern, plane), along_m * per_m, across_m * per_m)) - mean);
                 shape += weight * (grain_texel(uv, shape_layer(pattern), along_m * per_m, across_m * per_m) - mean_shape);
             }
         }
@@ -73,4 +74,8 @@ Grain grain_at(vec2 offset_m, vec2 along_m, vec2 across_m, float sun_sine) {
         grain.height_m += strength * texel_m * shape.w;
     }
     return grain;
+}
+
+Grain grain_at(vec2 offset_m, vec2 along_m, vec2 across_m, float sun_sine) {
+    return grain_on(origin_texel, offset_m, along_m, across_m, sun_sine, 1.4 * focus_range_m(offset_m) / REACH_TEXELS, 0);
 }

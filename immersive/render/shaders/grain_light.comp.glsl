@@ -3,7 +3,7 @@
 #include "grain_layers.glsl"
 
 layout(local_size_x = 8, local_size_y = 8) in;
-layout(location = 0) uniform vec4 bearing;
+layout(location = 0) uniform vec4 bearing;  // z: the plane
 layout(binding = TEXTURE_PATTERNS) uniform sampler2DArray patterns;
 layout(binding = 0) writeonly uniform image2DArray grain_image;
 
@@ -25,5 +25,5 @@ void main() {
     vec4 facing = max(GRAIN_TANGENTS - dot(slope, bearing.xy), 0.0) / (GRAIN_TANGENTS * sqrt(1.0 + dot(slope, slope)));
     // Soil is porous: its brightest facets are dimmer than a smooth surface's would be.
     vec4 light = lit * facing;
-    imageStore(grain_image, ivec3(id.xy, light_layer(id.z)), light / (1.0 + 0.22 * light));
+    imageStore(grain_image, ivec3(id.xy, light_layer(id.z, int(bearing.z))), light / (1.0 + 0.22 * light));
 }

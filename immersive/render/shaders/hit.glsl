@@ -35,14 +35,14 @@ Hit hit_at(ivec3 pixel, int s) {
     hit.instance = instances[job.x & 0xffffffu];
     hit.pose = render_from_mesh(hit.instance);
     hit.corners = triangles[job.y * BUNDLE + id % BUNDLE];
-#ifndef NO_SOIL
+#if SMALL_BODY || !defined(NO_SOIL)
     hit.corners = own_corners(hit.instance, hit.corners);
 #endif
     vec3 eye_m = views[pixel.z].eye_m.xyz, ray = pixel_ray(pixel.z, vec2(pixel.xy) + 0.5 + sample_offset_px(s));
     mat3 normals;
     for (int i = 0; i < 3; ++i) {
         Vertex vertex = vertices[hit.corners[i]];
-        hit.points_m[i] = hit.pose * vec4(vertex.position_m, 1.0) - eye_m;
+        hit.points_m[i] = vertex_m(hit.instance, hit.pose, vertex) - eye_m;
         normals[i] = normal_of(vertex);
     }
     vec3 weights = weights_along(hit.points_m, ray);
@@ -52,6 +52,8 @@ Hit hit_at(ivec3 pixel, int s) {
 
     mat3 m = mat3(hit.pose) / longest_axis(hit.pose);
     vec3 normal = mat3(cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1])) * (normals * hit.weights);
+    // A patch's normals are in the body's axes, however it is stretched.
+    if (SMALL_BODY != 0 && has_flag(hit.instance, FLAG_SOIL)) normal = normals * hit.weights;
     vec3 face = cross(hit.points_m[1] - hit.points_m[0], hit.points_m[2] - hit.points_m[0]);
     face = dot(face, face) > 1e-30 ? normalize(face) : -normalize(ray);
     normal = dot(normal, normal) > 1e-12 ? normalize(normal) : face;

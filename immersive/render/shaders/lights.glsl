@@ -41,9 +41,9 @@ vec3 bounced_w_m2(vec2 offset_m, Detail detail, vec3 normal) {
 void add_other_lights(Spot spot, inout vec3 radiance) {
     float spacing_m = exp2(spot.detail.fade) / levels[spot.detail.level].z;
     float noticed = max(UNNOTICED * luminance(radiance), FAINTEST / radiance_gain);
-    int count = lamp_count + int(earth_radius_rad > 0.0 && 0.1 * luminance(earthshine_w_m2) > noticed);
+    int count = lamp_count + int(SMALL_BODY == 0 && earth_radius_rad > 0.0 && 0.1 * luminance(earthshine_w_m2) > noticed);
     for (int i = 0; i < count; ++i) {
-        bool earth = i == lamp_count;
+        bool earth = SMALL_BODY == 0 && i == lamp_count;
         // What ground hides from a lamp on the helmet, it hides from the eye as well.
         bool worn = !earth && distance(lamps[i].position_m, views[0].eye_m.xyz) < WORN_WITHIN_M;
         vec3 toward = earth_direction, irradiance_w_m2 = earthshine_w_m2;
@@ -63,7 +63,7 @@ void add_other_lights(Spot spot, inout vec3 radiance) {
             if (luminance(light) > noticed) {
                 if (!earth) light *= lamp_past_objects(i, spot.point_m, spot.caster_normal);
                 float from_m = min(2.0 * spacing_m, 0.5 * reach_m);
-                if (light.g > 0.0 && !worn) light *= disc_visible(least_clearance_rad(spot.point_m, toward, from_m, reach_m, !earth, 0.05) / radius_rad);
+                if (SMALL_BODY == 0 && light.g > 0.0 && !worn) light *= disc_visible(least_clearance_rad(spot.point_m, toward, from_m, reach_m, !earth, 0.05) / radius_rad);
             }
             radiance += light;
         }

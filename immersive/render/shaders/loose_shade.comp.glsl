@@ -66,10 +66,10 @@ vec3 soil_radiance(ivec3 pixel, int s) {
     normal = normalize(mix(spot.axes * ground.normal, hit.normal, 0.4 + 0.6 * own));
     brightness = mix(ground.brightness, LOOSE_BRIGHTNESS, own);
     float pixel_m = pixel_tangent(pixel.z) * near_m / object_depth(pixel, s) * inversesqrt(max(dot(normal, eye), 0.2));
-    vec3 grain = powder(hit.point_m - hit.pose[3], vertices[hit.corners.x].uv, spot.axes, pixel_m);
+    vec3 grain = powder(hit.point_m - hit.pose[3], uintBitsToFloat(vertices[hit.corners.x].uv), spot.axes, pixel_m);
 
     vec3 radiance = vec3(0.0);
-    float mu0 = dot(normal, sun_direction), sun = mu0 > 0.0 ? sun_past_objects(hit.point_m, hit.face_normal, focus_distance_m) : 0.0;
+    float mu0 = dot(normal, sun_direction), sun = mu0 > 0.0 ? sun_past_objects(hit.point_m, hit.face_normal) : 0.0;
     if (sun > 0.0) {
         sun *= sun_past_ground(hit.point_m) * mix(1.0, grain.x, shadows_shown(dot(sun_direction, eye)));
         radiance = sun * sun_irradiance_w_m2 * smooth_reflected(sun_direction, mu0);

@@ -33,7 +33,7 @@ vec3 tumbled(vec3 v, int stream, float seconds) {
 void put_vertex(int index, vec3 at_m, vec3 normal, float shade, float occlusion) {
     uint place = first_vertex + gl_WorkGroupID.x * GRAIN_VERTICES + uint(index);
     uvec2 normal_bits = uvec2(packSnorm2x16(normal.xy), packSnorm2x16(normal.zz));
-    new_vertices[place] = Vertex(at_m / bound_m, packUnorm4x8(vec4(vec3(0.5 * shade), occlusion)), luck(0).xy, normal_bits);
+    new_vertices[place] = Vertex(at_m / bound_m, packUnorm4x8(vec4(vec3(0.5 * shade), occlusion)), floatBitsToUint(luck(0).xy), normal_bits);
 }
 
 // A ball of radius 1 with pieces broken off. xyz: the normal; w: the radius.

@@ -31,9 +31,10 @@ void main() {
 
     float radiance = luminance(texel.rgb) / radiance_gain;
     if (texel.a == 0.0) {
-        // Of the sky, only the Earth's face counts. The Sun is felt through its veil.
+        // Of the sky, only air and the Earth's face count. The Sun is felt through its veil.
         float size = min(PI * square(earth_radius_rad) / (apart_rad.x * apart_rad.y * EARTH_SAMPLES), 1.0);
-        radiance = EARTH_FELT * luminance(earth_face(direction, apart_rad.x)) * square(square(size));
+        float earth = EARTH_FELT * luminance(earth_face(direction, apart_rad.x)) * square(square(size));
+        radiance = AIR != 0 && distance(direction, sun_direction) > 0.02 ? radiance : earth;
     }
     int index = id.y * METER_GRID + id.x;
     float weight = own && radiance > 1e-12 ? sqrt(radiance) : 0.0;

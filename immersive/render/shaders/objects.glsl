@@ -1,11 +1,11 @@
 // Rocks and models: their meshes and their instances.
-#include "common.glsl"
+#include "clipmap.glsl"
 #include "queues.glsl"
 
 struct Vertex {
     vec3 position_m;
     uint color;  // Square roots of red, green and blue; then occlusion.
-    vec2 uv;
+    uvec2 uv;  // The bits of two floats, or of a patch's four halves.
     uvec2 normal;
 };
 
@@ -23,7 +23,7 @@ struct Instance {
     mat3x4 anchor_from_mesh;  // Its rows, in body axes.
     uint lod;
     uint label;
-    uint traits;     // Bits 0-7: flags; 8-15: the group; 16-31: a rock's material.
+    uint traits;     // Bits 0-7: flags; 8-15: the group; 16-31: a rock's material, or a patch.
     float ground_m;  // Above the mesh's origin. For loose soil, the first of its own vertices.
 };
 
@@ -54,9 +54,27 @@ bool has_flag(Instance instance, int flag) { return (instance.traits & uint(flag
 
 bool is_soil(uint index) { return index >= uint(groups[SOIL_GROUP].x); }
 
-// All loose soil has the same triangles.
+// All loose soil has the same triangles, and so have all of a small body's patches.
 uvec4 own_corners(Instance instance, uvec4 corners) {
-    return has_flag(instance, FLAG_SOIL) ? corners + uvec4(uvec3(instance.ground_m), 0u) : corners;
+#if SMALL_BODY
+    uint first = uint(first_patch_vertex) + (instance.traits >> 16) * PATCH_VERTICES;
+#else
+    uint first = uint(instance.ground_m);
+#endif
+    return has_flag(instance, FLAG_SOIL) ? corners + uvec4(uvec3(first), 0u) : corners;
+}
+
+// How far a patch has become its parent at a point, from 0 to 1.
+float melting(Instance instance, Vertex vertex, vec3 point_m) {
+    float reach_m = unpackHalf2x16(vertex.uv.y).y * instance.anchor_from_mesh[0].x;
+    return clamp(5.0 * max(length(point_m), focus_distance_m) / reach_m - 4.0, 0.0, 1.0);
+}
+
+vec3 vertex_m(Instance instance, mat4x3 pose, Vertex vertex) {
+    vec3 point_m = pose * vec4(vertex.position_m, 1.0);
+    if (SMALL_BODY == 0 || !has_flag(instance, FLAG_SOIL)) return point_m;
+    vec3 morph = vec3(unpackHalf2x16(vertex.uv.x), unpackHalf2x16(vertex.uv.y).x);
+    return point_m + mat3(pose) * morph * melting(instance, vertex, point_m);
 }
 
 mat4x3 render_from_mesh(Instance instance) {

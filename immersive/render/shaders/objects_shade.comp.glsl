@@ -1,6 +1,7 @@
 // Lays rocks and models over the ground's radiance, each facet by its share of the samples.
 // Loose soil is in that radiance already.
 #define NO_SOIL
+#include "air.glsl"
 #include "object_pixels.glsl"
 #include "reflectance.glsl"
 #include "skin.glsl"
@@ -12,10 +13,13 @@ Skin skin;
 vec3 eye;
 uint lit_label = 0u;
 float past_ground;
+float brightness = 1.0;  // Of the soil.
+Daylight day;
 
 vec3 reflected(vec3 toward) {
     float mu0 = dot(skin.normal, toward), mu = max(dot(skin.normal, eye), 0.05), cos_phase = dot(toward, eye);
     if (mu0 <= 0.0) return vec3(0.0);
+    if (SMALL_BODY != 0 && skin.dust == 1.0) return mu0 * ground_reflectance(vec3(brightness), mu0, mu, cos_phase);
     vec3 brdf = mix(lambert(skin.diffuse), stone(skin.diffuse, mu0, mu, cos_phase), skin.stone);
     brdf += glossy(skin.specular, skin.roughness, skin.normal, toward, eye);
     if (skin.dust > 0.0) brdf = mix(brdf, ground_reflectance(vec3(1.0), mu0, mu, cos_phase), skin.dust);
@@ -23,13 +27,18 @@ vec3 reflected(vec3 toward) {
 }
 
 #include "lights.glsl"
+#include "shape.glsl"
 
 // Light from the ground round about: as irradiance on the skin, and mirrored in it.
-vec3 ground_light(Spot spot, float above_m) {
+// With no probes beneath, that ground is taken to be level and in the open, and to fill `filled`
+// of the lower half of the sky.
+vec3 ground_light(Spot spot, float above_m, bool probed, float filled) {
     Detail wide = wide_detail(spot.detail, above_m);
-    float caught_w_m2 = sun_irradiance_w_m2 * levels_at(sunlit, spot.offset_m, wide).x;
     vec3 normal = skin.normal * spot.axes, mirrored = reflect(-eye, skin.normal) * spot.axes;
     vec3 sun = sun_direction * spot.axes;
+    vec3 caught_w_m2 = vec3(sun_irradiance_w_m2 * (probed ? levels_at(sunlit, spot.offset_m, wide).x : filled * max(sun.z, 0.0)));
+    vec3 dimmed = AIR != 0 ? day.direct + day.aureole : vec3(1.0);
+    if (AIR != 0) caught_w_m2 = caught_w_m2 * dimmed + filled * skylight_w_m2(day, 1.0, 0.0);
 
     vec3 diffuse = mix(skin.diffuse * mix(1.0, 0.7, skin.stone), PI * ground_diffuse(vec3(1.0), 0.6), skin.dust);
     vec3 fresnel = skin.specular + (1.0 - skin.specular) * pow(1.0 - max(dot(skin.normal, eye), 0.0), 5.0) * square(1.0 - skin.roughness);
@@ -41,20 +50,63 @@ vec3 ground_light(Spot spot, float above_m) {
         vec3 back = -normalize(vec3(toward.xy, min(toward.z, 0.0) - 0.6 * blur - 0.05));
         // Regolith is brightest from the Sun's side, and darkest toward it.
         vec3 ground = caught_w_m2 * ground_diffuse(vec3(1.0), back.z) * (GROUND_MODEL == MODEL_HAPKE ? exp2(0.9 * dot(sun, back)) : 1.0);
-        vec3 around = below * ground + bounced_w_m2(spot.offset_m, wide, toward) / PI;
+        vec3 around = below * ground;
+        if (probed) around += dimmed * bounced_w_m2(spot.offset_m, wide, toward) / PI;
+        if (AIR != 0) around += skylight_w_m2(day, 1.0 - 2.0 * below, i == 0 ? dot(toward, sun) : 0.0) / PI;
         radiance += around * (i == 0 ? diffuse : (1.0 - skin.dust) * fresnel);
     }
     return skin.occlusion * radiance;
 }
 
+#if SMALL_BODY
+// Rocks and hollows round about fill about this much of the sky of level ground.
+const float ROUGH_SKYLINE = 0.04;
+
+vec3 shape_radiance(Hit hit, float pixel_m) {
+    Regolith ground = regolith_at(hit, pixel_m * inversesqrt(max(dot(hit.normal, eye), 0.05)));
+    Grain grain = Grain(1.0, 1.0, vec2(0.0), 0.0);
+    vec3 slope = vec3(0.0);
+#if GRAIN_SCALES > 0
+    grain = shape_grain_at(ground, hit.point_m, eye, pixel_m, slope);
+#endif
+    skin = Skin(ground.normal, vec3(0.0), vec3(0.0), 1.0, 0.0, 1.0, 1.0, vec3(0.0));
+    brightness = ground.brightness;
+    vec3 radiance = sun_irradiance_w_m2 * reflected(sun_direction) * mix(1.0, grain.sunlight, shadows_shown(dot(sun_direction, eye)));
+    if (radiance.g > 0.0) radiance *= sun_past_objects(ground.receiver_m, ground.normal);
+    skin.normal = normalize(ground.normal - 0.7 * (slope - dot(slope, ground.normal) * ground.normal));
+    float around = (ROUGH_SKYLINE + 0.5 - 0.5 * dot(skin.normal, ground.up)) * max(dot(ground.up, sun_direction), 0.0);
+    vec3 diffuse = ground_diffuse(vec3(1.0), 0.5);
+    radiance += sun_irradiance_w_m2 * around * PI * diffuse * diffuse;
+    add_other_lights(Spot(ground.receiver_m, ground.normal, vec2(0.0), Detail(0, 0.0), mat3(1.0)), radiance);
+    radiance *= grain.albedo * ground.tint;
+    return shows_pages != 0 ? page_paint(hit.point_m) * (0.15 / radiance_gain + radiance) : radiance;
+}
+#endif
+
 vec3 object_radiance(ivec3 pixel, int s) {
     Hit hit = hit_at(pixel, s);
     View view = views[pixel.z];
     vec3 ray = pixel_ray(pixel.z, vec2(pixel.xy) + 0.5 + sample_offset_px(s));
-    vec3 place_m = chart_from_point(hit.point_m);
-    Spot spot = Spot(hit.point_m, hit.face_normal, place_m.xy, detail_at(place_m.xy), axes_at(place_m.xy));
     float pixel_rad = pixel_tangent(pixel.z), pixel_m = pixel_rad * near_m / object_depth(pixel, s);
     eye = -normalize(ray);
+#if SMALL_BODY
+    if (is_shape(hit.instance)) return shape_radiance(hit, pixel_m);
+    brightness = 1.0;
+#endif
+    bool probed = SMALL_BODY == 0 && !in_orbit(hit.point_m);
+    vec3 place_m = probed ? chart_from_point(hit.point_m) : vec3(0.0), outward_m = hit.point_m - body_centre_m;
+    Spot spot = Spot(hit.point_m, hit.face_normal, place_m.xy, Detail(0, 0.0), mat3(1.0));
+    float filled = min(square(body_radius_m) / dot(outward_m, outward_m), 1.0);
+    if (SMALL_BODY == 0) spot.detail = detail_at(place_m.xy);
+    if (probed) {
+        spot.axes = axes_at(place_m.xy);
+    } else if (SMALL_BODY != 0 && has_flag(hit.instance, FLAG_ROCK)) {
+        spot.axes = any_axes(rock_ground(hit.instance).xyz);
+        filled = 1.0;
+    } else {
+        spot.axes = any_axes(normalize(outward_m));
+    }
+    if (AIR != 0) day = daylight_at(hit.point_m);
     if (has_flag(hit.instance, FLAG_ROCK)) {
         skin = stone_skin(hit, spot.axes[2], pixel_m);
     } else {
@@ -64,17 +116,19 @@ vec3 object_radiance(ivec3 pixel, int s) {
 
     // A bump cannot turn a surface to a light that is behind it.
     vec3 radiance = sun_irradiance_w_m2 * smoothstep(-0.05, 0.1, dot(hit.normal, sun_direction)) * reflected(sun_direction);
-    if (radiance.g > 0.0) radiance *= sun_past_objects(hit.point_m, hit.face_normal, focus_distance_m);
+    if (radiance.g > 0.0) radiance *= sun_past_objects(hit.point_m, hit.face_normal);
     if (radiance.g > 0.0) {
         // The ground's shadow is broad enough to share among one object's facets.
         if (hit.instance.label != lit_label) past_ground = sun_past_ground(hit.point_m);
         lit_label = hit.instance.label;
         radiance *= past_ground;
     }
-    radiance += ground_light(spot, max(place_m.z - height_m(place_m.xy, spot.detail.level), 1e-3));
+    if (AIR != 0) radiance *= day.direct;
+    radiance += ground_light(spot, probed ? max(place_m.z - height_m(place_m.xy, spot.detail.level), 1e-3) : 1.0, probed, filled);
     add_other_lights(spot, radiance);
-    if (shows_pages != 0) return page_paint(hit.point_m, focus_distance_m) * (0.15 / radiance_gain + radiance);
-    return radiance + skin.emission_w_m2_sr;
+    if (shows_pages != 0) return page_paint(hit.point_m) * (0.15 / radiance_gain + radiance);
+    radiance += skin.emission_w_m2_sr;
+    return AIR != 0 ? through_air(radiance, view.eye_m.xyz, -eye, distance(hit.point_m, view.eye_m.xyz)) : radiance;
 }
 
 struct Facet {
@@ -84,10 +138,12 @@ struct Facet {
 
 // Samples with the same facet are shaded once. A rock is smooth enough to count as one, and so are
 // a model's triangles of one material that face about the same way.
-Facet facet_of(uint triangle) {
+// A small body's ground is one facet at about one depth.
+Facet facet_of(uint triangle, float depth) {
     uvec2 job = item(QUEUE_SEEN, triangle / BUNDLE);
     uint instance = job.x & 0xffffffu;
     if (has_flag(instances[instance], FLAG_ROCK)) return Facet(instance, vec3(1.0, 0.0, 0.0));
+    if (is_shape(instances[instance])) return Facet(0xffffffu, vec3(cos(12.0 * log2(depth)), sin(12.0 * log2(depth)), 0.0));
     uvec4 corners = triangles[job.y * BUNDLE + triangle % BUNDLE];
     return Facet(instance | (corners.w & 0x7fu) << 24, normal_of(vertices[corners.x]));
 }
@@ -105,7 +161,7 @@ uint shares_at(ivec3 pixel) {
     if (left == 15u && named == named.xxxx) return 4u;
 
     Facet facets[4];
-    for (int s = 0; s < SAMPLES; ++s) facets[s] = depths[s] > 0.0 ? facet_of(named[s]) : Facet(~0u, vec3(0.0));
+    for (int s = 0; s < SAMPLES; ++s) facets[s] = depths[s] > 0.0 ? facet_of(named[s], depths[s]) : Facet(~0u, vec3(0.0));
     for (int s = 0; s < SAMPLES; ++s) {
         uint same = 1u << s;
         for (int t = s + 1; t < SAMPLES; ++t) {

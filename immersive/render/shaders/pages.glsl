@@ -1,6 +1,7 @@
 // Virtual shadow maps: SUN_MAPS nested cascades, then one map a lamp. Each is a window of
 // MAP_PAGES x MAP_PAGES pages, of which only those that a pixel needs have a slot in the pool.
 // A texel holds the closeness to the light of the caster that is nearest to it; 0 is none.
+#include "clipmap.glsl"
 #include "lamps.glsl"
 
 const int MAPS = SUN_MAPS + MAX_LAMPS;
@@ -28,7 +29,7 @@ layout(std430, binding = STORAGE_PAGES) buffer Pages {
     ivec4 held[PAGES];
 };
 
-const float CLOSENESS_STEP_M = 1.0 / 16384.0;
+const float CLOSENESS_STEP_M = CASCADE_SCALE / 16384.0;
 const float LAMP_NEAR_M = 0.02;
 const int LAMP_TEXELS = 12 * PAGE_TEXELS;
 
@@ -53,13 +54,13 @@ vec4 map_from_render(int map, vec3 point_m) {
 
 uint pack_closeness(int map, float closeness) {
     if (map >= SUN_MAPS) return floatBitsToUint(closeness);
-    return uint(origin_closeness + int(round(clamp(closeness, -3e4, 3e4) / CLOSENESS_STEP_M)));
+    return uint(origin_closeness + int(round(clamp(closeness / CLOSENESS_STEP_M, -5e8, 5e8))));
 }
 
 // The finest cascade that holds a point well inside it and is no finer than its pixel.
 // It depends on range alone, so that turning the head changes nothing.
-int sun_map_for(vec3 point_m, float least_range_m) {
-    float texels = max(length(point_m), least_range_m) * sun_maps[0].z;
+int sun_map_for(vec3 point_m) {
+    float texels = max(length(point_m), cascades_from_m) * sun_maps[0].z;
     return int(ceil(log2(max(texels / ((MAP_PAGES / 2 - 1.5) * PAGE_TEXELS), 1.0))));
 }
 

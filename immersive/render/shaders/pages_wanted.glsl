@@ -11,7 +11,7 @@ void want(int map, vec2 texel) {
 }
 
 void want_point(vec3 point_m) {
-    int first = sun_map_for(point_m, focus_distance_m);
+    int first = sun_map_for(point_m);
     for (int map = first; map <= last_sun_map(first); ++map) want(map, map_from_render(map, point_m).xy);
     for (int lamp = 0; lamp < lamp_count; ++lamp) {
         vec4 at = map_from_render(SUN_MAPS + lamp, point_m);

@@ -18,7 +18,12 @@ bool find_corners(uint id, out int target, out mat3x4 projected, out bool one_si
     mat4x3 pose = render_from_mesh(instance);
     target = int(job.x >> 24);
     one_sided = has_flag(instance, FLAG_ROCK) || (QUEUE == QUEUE_SEEN && corners.w >= ONE_SIDED);  // Both sides cast shadows.
-    for (int i = 0; i < 3; ++i) projected[i] = project(target, pose * vec4(vertices[corners[i]].position_m, 1.0));
+    if (SMALL_BODY != 0 && (instance.traits >> 8 & 0xffu) == SHAPE_GROUP) {
+        // Only the slopes that face away from a light cast its shadows, so lit ones get no acne.
+        one_sided = true;
+        if (QUEUE == QUEUE_CAST) corners.xy = corners.yx;
+    }
+    for (int i = 0; i < 3; ++i) projected[i] = project(target, vertex_m(instance, pose, vertices[corners[i]]));
     return true;
 }
 

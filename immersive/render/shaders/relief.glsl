@@ -23,7 +23,7 @@ float fine_height_m(vec2 offset_m, Detail detail) {
 // Where a point of the mesh takes its shadows from. The mesh is coarser than the heights, and under
 // a 1° Sun a millimetre moves a shadow by 6 cm. Pages with no penumbrae are too coarse to tell.
 vec3 receiver_m(vec3 point_m) {
-    if (SOFT_MAPS == 0) return point_m;
+    if (SOFT_MAPS == 0 || SMALL_BODY != 0) return point_m;
     vec3 place_m = chart_from_point(point_m);
     return point_m + axes_at(place_m.xy)[2] * (fine_height_m(place_m.xy, detail_at(place_m.xy)) - place_m.z);
 }
@@ -53,9 +53,18 @@ float least_clearance_rad(vec3 point_m, vec3 toward, float from_m, float to_m, b
     return least;
 }
 
+// Whether a point is so high that the body is a sphere to it, and the clipmap may not lie beneath.
+bool in_orbit(vec3 point_m) { return distance(point_m, body_centre_m) > 1.015 * body_radius_m; }
+
 // How much of the Sun a point above the ground sees past the terrain. The skylines of the ground
 // beneath it say where the crests are; those, and the ground near by, are measured from the point.
 float sun_past_ground(vec3 point_m) {
+    if (SMALL_BODY != 0) return 1.0;  // Its ground is among the casters.
+    if (in_orbit(point_m)) {
+        vec3 inward_m = body_centre_m - point_m;
+        float apart_rad = 2.0 * exact_asin(0.5 * distance(normalize(inward_m), sun_direction));
+        return disc_visible((apart_rad - exact_asin(body_radius_m / length(inward_m))) / sun_radius_rad);
+    }
     vec3 place_m = chart_from_point(point_m);
     Detail detail = detail_at(place_m.xy);
     float elevation_rad = exact_asin(dot(sun_direction, axes_at(place_m.xy)[2]));

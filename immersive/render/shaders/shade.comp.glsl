@@ -1,4 +1,5 @@
 // The radiance of the ground and the sky at each pixel, from its depth. Alpha marks ground.
+#include "air.glsl"
 #include "grain.glsl"
 #include "ground.glsl"
 #include "reflectance.glsl"
@@ -56,7 +57,7 @@ vec3 sunlight(Spot spot, Ground middle, vec2 along_m, vec2 across_m, float lift_
     lit_normal = normalize(lit_normal / lit);
     vec3 reflectance = ground_reflectance(
         vec3(shade / lit), max(dot(lit_normal, sun), 1e-5), max(dot(lit_normal, eye), 0.01), dot(sun, eye));
-    if (OBJECTS != 0) lit *= sun_past_objects(spot.point_m, vec3(0.0), focus_distance_m);
+    if (OBJECTS != 0) lit *= sun_past_objects(spot.point_m, vec3(0.0));
     return sun_irradiance_w_m2 * lit / seen * reflectance;
 }
 
@@ -84,10 +85,16 @@ vec3 ground_radiance(vec3 point_m, vec3 direction, float pixel_m) {
     raised.offset_m -= sun.xy * clamp(grain.height_m / max(dot(normal, sun), 0.15), -2.0 * spacing_m, 2.0 * spacing_m);
     vec3 radiance = sunlight(raised, ground, pixel_m * stretch * heading, across_m, grain.height_m);
     radiance *= mix(1.0, grain.sunlight, shadows_shown(dot(sun, eye)));
-    radiance += bounced_w_m2(offset_m, spot.detail, mix(normal, rough_normal, 0.6)) * ground_diffuse(vec3(brightness), dot(normal, eye));
+    vec3 around_w_m2 = bounced_w_m2(offset_m, spot.detail, mix(normal, rough_normal, 0.6));
+    if (AIR != 0) {
+        Daylight day = daylight_at(point_m);
+        radiance *= day.direct;
+        around_w_m2 = around_w_m2 * (day.direct + day.aureole) + skylight_w_m2(day, rough_normal.z, dot(rough_normal, sun));
+    }
+    radiance += around_w_m2 * ground_diffuse(vec3(brightness), dot(normal, eye));
     if (OTHER_LIGHTS != 0) add_other_lights(spot, radiance);
     radiance *= grain.albedo * drape_at(offset_m, spot.detail);
-    if (SHOWS_PAGES != 0) radiance = page_paint(spot.point_m, focus_distance_m) * (0.15 / radiance_gain + radiance);
+    if (SHOWS_PAGES != 0) radiance = page_paint(spot.point_m) * (0.15 / radiance_gain + radiance);
     return radiance;
 }
 
@@ -99,13 +106,19 @@ void main() {
     vec3 ray = pixel_ray(pixel.z, vec2(pixel.xy) + 0.5);
     float depth = ground_depth(pixel);
     vec3 radiance;
-    if (depth > 0.0) {
+    if (SMALL_BODY == 0 && depth > 0.0) {
         float z_m = near_m / depth;
         vec3 point_m = views[pixel.z].eye_m.xyz + ray * z_m;
         radiance = ground_radiance(point_m, normalize(ray), z_m * pixel_tangent(pixel.z));
     } else {
         vec3 stars = star_radiance(pixel.z, vec2(pixel.xy) + 0.5, FAINTEST / radiance_gain);
         radiance = sky_radiance(normalize(ray), pixel_tangent(pixel.z) / length(ray), stars);
+    }
+    if (AIR != 0) {
+        float columns;
+        vec3 haze = haze_w_m2_sr(views[pixel.z].eye_m.xyz, normalize(ray), length(ray) * near_m / max(depth, 1e-20), columns);
+        // The forward peak takes light from the Sun and the stars, and only blurs the ground.
+        radiance = haze + radiance * exp(-columns * dust_depth * (depth > 0.0 ? kept_depth : vec3(1.0)));
     }
     imageStore(radiance_image, pixel, vec4(min(radiance * radiance_gain, BRIGHTEST), depth > 0.0));
 }

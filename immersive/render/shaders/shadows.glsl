@@ -74,8 +74,8 @@ bool has_page(int map, vec3 point_m) {
 }
 
 // `normal` is that of a surface which is itself a caster, and zero for the ground, which is not.
-float sun_past_objects(vec3 point_m, vec3 normal, float least_range_m) {
-    int first = sun_map_for(point_m, least_range_m);
+float sun_past_objects(vec3 point_m, vec3 normal) {
+    int first = sun_map_for(point_m);
     if (has_casters == 0 || first >= SUN_MAPS) return 1.0;
     int last = last_sun_map(first);
     while (first < last && !has_page(first, point_m)) ++first;
@@ -108,8 +108,8 @@ float lamp_past_objects(int lamp, vec3 point_m, vec3 normal) {
 }
 
 // For the debug view: a hue for each cascade, lines between pages, and white on those just drawn.
-vec3 page_paint(vec3 point_m, float least_range_m) {
-    int map = sun_map_for(point_m, least_range_m);
+vec3 page_paint(vec3 point_m) {
+    int map = sun_map_for(point_m);
     if (has_casters == 0 || map >= SUN_MAPS || !has_page(map, point_m)) return vec3(0.1);
     ivec2 texel = ivec2(map_from_render(map, point_m).xy), page = texel / PAGE_TEXELS;
     vec3 hue = 0.5 + 0.45 * cos(2.4 * float(map) + vec3(0.0, 2.1, 4.2));

@@ -8,7 +8,7 @@ struct Material {
     float metallic;  // For stone, the share that is specular.
     vec3 emission_w_m2_sr;
     float roughness;
-    ivec4 maps;  // The layers of colour, metal and roughness, and normal; -1 for none.
+    ivec4 maps;  // The layers of colour, metal and roughness, and normal; -1 for none. w: 1 for regolith.
 };
 
 layout(std430, binding = STORAGE_MATERIALS) readonly buffer Materials { Material materials[]; };
@@ -30,6 +30,17 @@ vec4 vertex_color(Hit hit) {
     vec4 color = vec4(0.0);
     for (int i = 0; i < 3; ++i) color += hit.weights[i] * unpackUnorm4x8(vertices[hit.corners[i]].color);
     return vec4(color.rgb * color.rgb, color.a);
+}
+
+vec2 uv_of(uint vertex) { return uintBitsToFloat(vertices[vertex].uv); }
+
+// On a small body a rock's `ground_m` holds the ground's normal, folded into two bytes, and a half.
+vec4 rock_ground(Instance instance) {
+    uint bits = floatBitsToUint(instance.ground_m);
+    vec2 folded = unpackSnorm4x8(bits).xy;
+    vec3 up = vec3(folded, 1.0 - abs(folded.x) - abs(folded.y));
+    up.xy -= max(-up.z, 0.0) * (2.0 * step(0.0, folded) - 1.0);
+    return vec4(normalize(up), unpackHalf2x16(bits).y);
 }
 
 // Two slopes and a height.
@@ -62,7 +73,7 @@ Skin stone_skin(Hit hit, vec3 up, float pixel_m) {
     vec3 albedo = material.color * color.rgb * (0.85 + 0.3 * luck.z) * clamp(1.0 + 0.85 * bumps.w, 0.4, 1.8);
 
     // Soil banks up round a rock's foot, and lies in its hollows and on its flat tops.
-    float clear = (dot(from_centre_m, up) - hit.instance.ground_m) / size_m;
+    float clear = (dot(from_centre_m, up) - (SMALL_BODY != 0 ? rock_ground(hit.instance).w : hit.instance.ground_m)) / size_m;
     float dust = max(smoothstep(0.12, 0.0, clear + 0.1 * bumps.w), luck.w * smoothstep(0.75, 1.05, dot(normal, up) - 0.3 * bumps.w));
     return Skin(normal, albedo, vec3(0.5 * material.metallic), material.roughness, 1.0, min(dust, 0.85), color.a, vec3(0.0));
 }
@@ -85,7 +96,7 @@ Skin model_skin(Hit hit, vec3 ray, vec3 right, vec3 down) {
     vec3 albedo = material.color * color.rgb, normal = hit.normal;
     float metallic = material.metallic, roughness = material.roughness;
     if (any(greaterThanEqual(material.maps.xyz, ivec3(0)))) {
-        mat3x2 uvs = mat3x2(vertices[hit.corners.x].uv, vertices[hit.corners.y].uv, vertices[hit.corners.z].uv);
+        mat3x2 uvs = mat3x2(uv_of(hit.corners.x), uv_of(hit.corners.y), uv_of(hit.corners.z));
         vec2 uv = uvs * hit.weights, middle = uvs * weights_along(hit.points_m, ray);
         vec2 dx = uvs * weights_along(hit.points_m, ray + right) - middle;
         vec2 dy = uvs * weights_along(hit.points_m, ray + down) - middle;
@@ -106,6 +117,7 @@ Skin model_skin(Hit hit, vec3 ray, vec3 right, vec3 down) {
             roughness = min(pow(pow(roughness, 4.0) + 2.0 * max(0.995 - length(bump), 0.0), 0.25), 1.0);
         }
     }
+    float stony = float(material.maps.w > 0);
     vec3 emission = has_flag(hit.instance, FLAG_GLOWING) ? material.emission_w_m2_sr : vec3(0.0);
-    return Skin(normal, albedo * (1.0 - metallic), mix(vec3(0.04), albedo, metallic), max(roughness, 0.12), 0.0, 0.0, color.a, emission);
+    return Skin(normal, albedo * (1.0 - metallic), mix(vec3(0.04 - 0.04 * stony), albedo, metallic), max(roughness, 0.12), stony, 0.0, color.a, emission);
 }

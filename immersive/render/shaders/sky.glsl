@@ -1,5 +1,5 @@
 // The Sun's disc and the Earth, in W/m²/sr. `pixel_rad` sets the width of their edges.
-#include "common.glsl"
+#include "columns.glsl"
 #include "lighting.glsl"
 
 layout(binding = TEXTURE_EARTH) uniform sampler2DArray earth_albedo;
@@ -65,6 +65,25 @@ vec3 earth_face(vec3 direction, float pixel_rad) {
     return cover * earth_irradiance_w_m2 * (surface + air);
 }
 
+// The air beyond the Earth's edge, where a lens can tell it from the edge itself.
+vec3 earth_limb(vec3 direction, float pixel_rad) {
+    const float RADIUS = 6371.0 / 8.0, STEP = 25.0;  // In scale heights.
+    float per_rad = RADIUS / max(earth_radius_rad, 1e-9), pixel = pixel_rad * per_rad;
+    vec3 outward = direction - earth_direction;
+    float height = length(outward) * per_rad - RADIUS;
+    if (height < -pixel || height > 12.0 || pixel > 8.0) return vec3(0.0);
+    vec3 lowest = normalize(outward) * (RADIUS + max(height, 0.0)), sum = vec3(0.0), through = vec3(1.0);
+    for (int i = -3; i <= 3; ++i) {
+        vec3 at = lowest + STEP * float(i) * direction;
+        float radius = length(at), above = exp(RADIUS - radius);
+        vec3 left = through * exp(-AIR_DEPTH * above * STEP);
+        sum += (through - left) * exp(-0.5 * AIR_DEPTH * above * air_masses(radius, dot(at, earth_sun_direction) / radius));
+        through = left;
+    }
+    float shown = clamp(0.5 + height / pixel, 0.0, 1.0) * smoothstep(8.0, 4.0, pixel);
+    return shown * earth_irradiance_w_m2 * RESCATTER * 3.0 / (16.0 * PI) * (1.0 + square(dot(direction, earth_sun_direction))) * sum;
+}
+
 // The factor that holds a radiance to the ceiling.
 float under_ceiling(float radiance_w_m2_sr) {
     return inversesqrt(1.0 + square(radiance_w_m2_sr / earth_ceiling_w_m2_sr));
@@ -91,7 +110,7 @@ vec3 earth_ring(vec3 direction, float pixel_rad) {
 // `stars` is the radiance of what lies behind them both.
 vec3 sky_radiance(vec3 direction, float pixel_rad, vec3 stars) {
     float apart = distance(direction, earth_direction);
-    vec3 earth = earth_face(direction, pixel_rad) * under_ceiling(earth_irradiance_w_m2 / PI);
+    vec3 earth = (earth_face(direction, pixel_rad) + earth_limb(direction, pixel_rad)) * under_ceiling(earth_irradiance_w_m2 / PI);
     vec3 sun = sun_irradiance_w_m2 > 0.0 ? sun_disc(direction, pixel_rad) : vec3(0.0);
     return earth + earth_ring(direction, pixel_rad) + sun * past_disc(apart, earth_shadow_radius_rad, pixel_rad)
         + stars * past_disc(apart, earth_radius_rad, pixel_rad);

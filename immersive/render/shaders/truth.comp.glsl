@@ -2,6 +2,7 @@
 #include "hit.glsl"
 #include "relief.glsl"
 #include "shadows.glsl"
+#include "shape.glsl"
 
 layout(local_size_x = 8, local_size_y = 8) in;
 // Layer 0 of each view: the normal and the Sun. Layer 1: the depth; the two halves of the object's
@@ -17,18 +18,16 @@ void main() {
     if (object_depth(pixel, 0) > depth) {
         Hit hit = hit_at(pixel, 0);
         seen.xyz = vec3(object_depth(pixel, 0), hit.instance.label >> 16, hit.instance.label & 0xffffu);
+        truth.w = sun_at_hit(hit);
         truth.xyz = hit.normal;
-        if (dot(hit.face_normal, sun_direction) > 0.0) {
-            truth.w = sun_past_ground(hit.point_m) * sun_past_objects(hit.point_m, hit.face_normal, focus_distance_m);
-        }
-    } else if (depth > 0.0) {
+    } else if (SMALL_BODY == 0 && depth > 0.0) {
         vec3 point_m = views[pixel.z].eye_m.xyz + pixel_ray(pixel.z, vec2(pixel.xy) + 0.5) * (near_m / depth);
         vec2 offset_m = chart_from_point(point_m).xy;
         Detail detail = detail_at(offset_m);
         Ground ground = ground_at(offset_m, detail);
         mat3 axes = axes_at(offset_m);
         float sun_elevation_rad = exact_asin(dot(sun_direction, axes[2]));
-        seen.w = sun_past_objects(receiver_m(point_m), vec3(0.0), focus_distance_m);
+        seen.w = sun_past_objects(receiver_m(point_m), vec3(0.0));
         truth = vec4(axes * ground.normal, seen.w * sun_visible(sun_elevation_rad, ground.skyline_rad));
         beyond.x = unpack_elevation_rad(textureLod(skylines, level_uv(offset_m, detail.level), 0.0).w);
         beyond.y = (CLOSE_STEPS + 1.5) * level_spacing_m(detail.level);

@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import NamedTuple
 
-from immersive.render.clipmap import Clipmap
+from immersive.render.basis import Basis
 from immersive.render.gl.program import Macros
 from immersive.render.gl.resources import Resources
 from immersive.render.gl.timing import PassTimer
@@ -38,15 +38,15 @@ class Digging:
         self,
         owner: Resources,
         world: World,
-        clipmap: Clipmap,
+        basis: Basis,
         objects: Objects,
         macros: Macros,
         quality: Quality,
         software: bool,
     ) -> None:
-        self._owner, self._world, self._clipmap, self._objects = owner, world, clipmap, objects
+        self._owner, self._world, self._basis, self._objects = owner, world, basis, objects
         self._macros = {**macros, **LOOSE_MACROS, "GHOST_GROUP": 4 if software else 16}
-        self._compiled = self._software = software
+        self._software, self._compiled = software, software or world.shape is not None
         self._loose: Loose | None = None  # Once there has been a dig.
         self._ghosts: list[Prop] = []
         self._motes = quality.dust_motes
@@ -101,7 +101,7 @@ class Digging:
         owner, macros = self._owner, self._macros
         veil = Veil(owner, macros, self._software)
         return _Passes(
-            Loose(owner, self._clipmap, self._objects, macros, self._motes),
+            Loose(owner, self._basis, self._objects, macros, self._motes),
             Dust(owner, macros, veil),
-            Ghosts(owner, self._world.model, self._clipmap, macros, veil),
+            Ghosts(owner, self._world.model, self._basis, macros, veil),
         )

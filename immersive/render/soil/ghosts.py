@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from immersive.geometry.mesh import Mesh, Model
-from immersive.render.clipmap import Clipmap
+from immersive.render.basis import Basis
 from immersive.render.gl.program import Macros, Program
 from immersive.render.gl.resources import Buffer, Resources
 from immersive.render.soil.veil import Veil
@@ -21,11 +21,11 @@ class Ghosts:
         self,
         owner: Resources,
         model_of: Callable[[str], Model],
-        clipmap: Clipmap,
+        basis: Basis,
         macros: Macros,
         veil: Veil,
     ) -> None:
-        self._owner, self._model_of, self._clipmap, self._veil = owner, model_of, clipmap, veil
+        self._owner, self._model_of, self._basis, self._veil = owner, model_of, basis, veil
         self._count = TargetProgram(owner, "ghost_veil.comp.glsl", macros)
         self._lay = Program(owner, "ghost_lay.comp.glsl", macros=macros)
         self._nothing = Buffer(owner, np.zeros((3, 4), np.float32))
@@ -36,15 +36,15 @@ class Ghosts:
 
     def draw(self, target: Target, props: Sequence[Prop]) -> None:
         """With no props, the shaders still run, to no effect."""
-        program, clipmap = self._count.compiled(target), self._clipmap
+        program, basis = self._count.compiled(target), self._basis
         self._veil.open(target)
         if not props:
             self._nothing.bind_storage(0)
             program.dispatch(1)
         for prop in props:
             model, pose = self._model_of(prop.model), body_from_prop(prop)[:3]
-            pose[:, 3] -= clipmap.origin_body_m
-            poses = clipmap.render_from_body @ pose @ prop_from_nodes(model, prop.joints)
+            pose[:, 3] -= basis.origin_body_m
+            poses = basis.render_from_body @ pose @ prop_from_nodes(model, prop.joints)
             for node, rows in zip(model.nodes, poses.tolist(), strict=True):
                 if node.meshes:
                     corners, triangles = self._corners_of(node.meshes)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from immersive.geometry.plot import Plot
-from immersive.render.clipmap import Clipmap
+from immersive.render.basis import Basis
 from immersive.render.gl.program import Macros, Program
 from immersive.render.gl.resources import Buffer, Resources, Rows, UniformBlock
 from immersive.render.gl.slots import BlockSlot, StorageSlot
@@ -44,9 +44,9 @@ class Loose:
     """Each particle is two instances: where it is, and where its shadow was."""
 
     def __init__(
-        self, owner: Resources, clipmap: Clipmap, objects: Objects, macros: Macros, motes: int
+        self, owner: Resources, basis: Basis, objects: Objects, macros: Macros, motes: int
     ) -> None:
-        self._clipmap, self._objects, self._all_motes = clipmap, objects, motes
+        self._basis, self._objects, self._all_motes = basis, objects, motes
         self._list = Program(owner, "loose_cells.comp.glsl", macros=macros)
         self._shape = Program(owner, "loose_shape.comp.glsl", macros=macros)
         self._shade = TargetProgram(owner, "loose_shade.comp.glsl", macros)
@@ -111,7 +111,7 @@ class Loose:
         if not self._listed:
             self._stale = False
             return
-        meshes, block, clipmap = self._objects.meshes, self._block, self._clipmap
+        meshes, block, basis = self._objects.meshes, self._block, self._basis
         buffers = meshes.uploads, self._objects.instances.buffers
         if buffers != self._buffers:
             self._buffers, self._shaped, self._stale = buffers, 0, True
@@ -121,8 +121,8 @@ class Loose:
             if self._picture == 1:
                 self._cells.write(self._no_cells, self._corners.nbytes)
         pose, rows = self._body_from_plot[:3], block["render_from_plot"]
-        rows[:, :3] = clipmap.render_from_body @ pose[:, :3]
-        rows[:, 3] = clipmap.render_from_body @ (pose[:, 3] - clipmap.origin_body_m)
+        rows[:, :3] = basis.render_from_body @ pose[:, :3]
+        rows[:, 3] = basis.render_from_body @ (pose[:, 3] - basis.origin_body_m)
         block["counts"] = self.count, self._puffs, self._sheets, self._picture
         block["meshes"] = meshes.first_spare_vertex, self._lod, self._motes, 0
         block.send()

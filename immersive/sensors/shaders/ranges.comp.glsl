@@ -5,6 +5,7 @@
 #include "reflectance.glsl"
 #include "relief.glsl"
 #include "shadows.glsl"
+#include "shape.glsl"
 #include "skin.glsl"
 
 layout(local_size_x = 64) in;
@@ -72,20 +73,20 @@ Echo echo_of(vec3 origin_m, vec3 direction) {
     }
     if (pixel.z < 0) return Echo(vec3(0.0), -1.0, 0u, 0.0, 0.0);
 
-    if (on_object) {
-        float mu = max(-dot(hit.normal, direction), 0.01), sun = 0.0;
-        vec3 brdf = ground_reflectance(vec3(1.0), mu, mu, 1.0);
+    if (on_object || SMALL_BODY != 0) {
+        float sun = LIT != 0 ? sun_at_hit(hit) : 0.0;
+        Regolith soil = Regolith(hit.normal, hit.normal, 1.0, vec3(1.0), 1.0, hit.point_m);
+        if (is_shape(hit.instance)) soil = regolith_at(hit, 0.0);
+        float mu = max(-dot(soil.normal, direction), 0.01);
+        vec3 brdf = ground_reflectance(vec3(soil.brightness), mu, mu, 1.0) * soil.tint;
         if (has_flag(hit.instance, FLAG_ROCK)) {
             brdf = stone(materials[hit.instance.traits >> 16].color * vertex_color(hit).rgb, mu, mu, 1.0);
-        } else if (!has_flag(hit.instance, FLAG_SOIL)) {
+        } else if (!has_flag(hit.instance, FLAG_SOIL) && !is_shape(hit.instance)) {
             vec3 aside = pixel_tangent(0) * views[0].right.xyz, below = pixel_tangent(0) * views[0].down.xyz;
             Skin skin = model_skin(hit, pixel_ray(0, vec2(pixel.xy) + 0.5), aside, below);
             brdf = lambert(skin.diffuse) + glossy(skin.specular, skin.roughness, hit.normal, -direction, -direction);
         }
-        if (LIT != 0 && dot(hit.face_normal, sun_direction) > 0.0) {
-            sun = sun_past_ground(hit.point_m) * sun_past_objects(hit.point_m, hit.face_normal, focus_distance_m);
-        }
-        return Echo(hit.normal, range_m, hit.instance.label, sun, PI * mu * brdf.r);
+        return Echo(soil.normal, range_m, hit.instance.label, sun, PI * mu * brdf.r);
     }
     range_m = range_to_heights_m(origin_m, direction, range_m);
     vec3 point_m = origin_m + range_m * direction;
@@ -96,7 +97,7 @@ Echo echo_of(vec3 origin_m, vec3 direction) {
     float mu = max(-dot(axes * ground.normal, direction), 0.01), sun = 0.0;
     if (LIT != 0) {
         sun = sun_visible(exact_asin(dot(sun_direction, axes[2])), ground.skyline_rad);
-        sun *= sun_past_objects(receiver_m(point_m), vec3(0.0), focus_distance_m);
+        sun *= sun_past_objects(receiver_m(point_m), vec3(0.0));
     }
     vec3 brdf = ground_reflectance(vec3(ground.brightness), mu, mu, 1.0) * drape_at(offset_m, detail);
     return Echo(axes * ground.normal, range_m, 0u, sun, PI * mu * brdf.r);

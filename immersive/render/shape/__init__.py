@@ -1,0 +1,1 @@
+"""A small body's ground, which is drawn among the objects."""
