@@ -186,7 +186,7 @@ class _Progress:
         if self._last == step:
             return
         self._last, bar = step, "#" * round(_BAR_WIDTH * share)
-        text = f"{title} (first use only): [{bar:{_BAR_WIDTH}}] {share:.0%}"
+        text = f"{title}: [{bar:{_BAR_WIDTH}}] {share:.0%}"
         if live:
             print(text, end="\n" if share >= 1 else "\r", file=sys.stderr, flush=True)
         else:

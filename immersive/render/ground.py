@@ -35,6 +35,9 @@ class Ground(ABC):
     def place(self) -> None:
         """Called once the objects' meshes are on the GPU."""
 
+    def take_in(self) -> None:
+        """Called last in a live frame, when the GPU is busy and uploads delay nothing."""
+
     def draw_depth(self) -> None:
         """Called once the target's depth is empty."""
 

@@ -16,7 +16,10 @@ _HEAD_BYTES = 16
 
 
 class Queue(IntEnum):
-    """A queue of big triangles follows the one that feeds it. The items of PIXELS are an image."""
+    """A queue of big triangles follows the one that feeds it. The items of PIXELS are an image.
+
+    SHAPE only counts the first items of SEEN that are a small body's ground.
+    """
 
     GROUND_BIG = 0
     SEEN = auto()
@@ -24,6 +27,7 @@ class Queue(IntEnum):
     CAST = auto()
     CAST_BIG = auto()
     PIXELS = auto()
+    SHAPE = auto()
 
 
 RASTER_MACROS = {

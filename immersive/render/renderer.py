@@ -133,6 +133,7 @@ class Renderer:
             self.ground.stream(state, focus, hurry=True)
             self.ground.follow_light(lighting, settling=True)
             self.ground.follow_soil(lighting, settling=True)
+            self.objects.rocks.take_in()
             self.objects.update(state, focus)
             # With any objects, the first draw compiles their shaders, and no later frame has to.
             rocks_awaited = self.objects.rocks.busy and (wholly or not self.objects.any)
@@ -173,7 +174,7 @@ class Renderer:
         self._finish(state, target)
         if with_depth:
             self.draw_coarse_depth(target)
-        self._follow_soil(state)
+        self._prepare_next(state)
         return target
 
     def draw_camera(self, state: State, view: View, size_px: tuple[int, int]) -> Target:
@@ -200,7 +201,7 @@ class Renderer:
         focus = focus_of(self.world.surface, views)
         self.ground.stream(state, focus, hurry=False)
         self._follow(state, focus)
-        self._follow_soil(state)
+        self._prepare_next(state)
 
     def draw_inset(
         self,
@@ -259,7 +260,7 @@ class Renderer:
         timer.mark("ground shading")
         GL.glFlush()  # The longest pass runs while Python issues the rest.
         self.digging.shade(target, timer)
-        self.objects.shade(target)
+        self.objects.shade(target, timer)
         timer.mark("object shading")
         self.digging.draw_dust(target, timer)
 
@@ -282,10 +283,12 @@ class Renderer:
         if self.owner.rebind() and self._target is not None:
             self._target.owner.bind()
 
-    def _follow_soil(self, state: State) -> None:
+    def _prepare_next(self, state: State) -> None:
         """This comes last, for the next frame, so that the GPU never waits for its Python."""
         self.ground.follow_soil(self.world.lighting(state), settling=False)
         self.timer.mark("soil patches")
+        self.ground.take_in()
+        self.objects.rocks.take_in()
 
     def _follow(self, state: State, focus: Focus) -> None:
         """Bring the light and the objects up to the ground."""

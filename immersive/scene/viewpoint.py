@@ -153,12 +153,14 @@ def place(
         sun_body = vec3(sun_axes @ local_from_az_el(*sun))
     lighting = world.lighting_at(et_s, eye_body_m, sun_body)
 
+    # The scene's own look would miss the body from far above the scene's own height.
+    far_m = world.body.radius_m + (start.height or 0.0)
     if viewpoint.target is not None:
         toward_m = np.array(viewpoint.target) - eye_body_m
         if length(toward_m) < 1e-6:
             raise ImmersiveError("--target is at the eye, so it gives no direction.")
         azimuth_deg, elevation_deg = _look_along(toward_m @ axes)
-    elif look is not None:
+    elif look is not None and (look is not start.look or stand.height_m <= far_m):
         azimuth_deg, elevation_deg = look
         _check_elevation("--look", elevation_deg)
     elif stand.height_m > world.body.radius_m:

@@ -79,7 +79,7 @@ class Objects:
             raster = self._raster_for(target)
             if self._soil.version and isinstance(self._basis, Clipmap):
                 self._sift_pebbles(self._basis)
-            raster.draw(target, self.instances.total)
+            raster.draw(target, self.instances)
             timer.mark("objects")
         if self.any and shadows:
             width, height, layers = target.size
@@ -91,9 +91,9 @@ class Objects:
             self.pages.draw(self.instances)
             timer.mark("shadow pages")
 
-    def shade(self, target: Target) -> None:
+    def shade(self, target: Target, timer: PassTimer) -> None:
         if self.any:
-            self._rasters[target.precise].shade(target)
+            self._rasters[target.precise].shade(target, timer)
 
     def _sift_pebbles(self, clipmap: Clipmap) -> None:
         if (now := (self.rocks.uploads, clipmap.writes)) != self._sifted:

@@ -98,19 +98,23 @@ class RockStream:
             for octave in self._octaves:
                 octave.place = None if octave.place is None else (1 << 60, 0, 0)
 
+    def take_in(self) -> None:
+        """Upload one finished group."""
+        for octave in self._octaves:
+            if octave.job is not None and octave.job.done():
+                (group, octave.cells), octave.job = octave.job.result(), None
+                self._instances.replace(octave.index, group)
+                return
+
     def update(self, focus: Focus, edits: RockEdits) -> bool:
-        """Take in one finished group, and start what is missing. Say if `edits` are new."""
+        """Start what is missing, and say if `edits` are new."""
         if self._bare:
             return False
         x, y, z = centre_m = vec3(
             focus.up_body * (self._radius_m + focus.ground_m * self._on_shape)
         )
         edited = self._edit(edits, centre_m)
-        taken = False
         for octave in self._octaves:
-            if octave.job is not None and not taken and octave.job.done():
-                (group, octave.cells), octave.job, taken = octave.job.result(), None, True
-                self._instances.replace(octave.index, group)
             per_m = 1 / (_STEP_REACH * octave.reach_m)
             place = round(x * per_m), round(y * per_m), round(z * per_m)
             wanted = place if focus.distance_m < octave.reach_m else None
@@ -179,6 +183,7 @@ class RockStream:
         rows = np.empty(len(rocks), INSTANCE)
         _fill(rocks, np.array(anchor_m), group, self._lods, self._materials, rows)
         if self._on_shape:
+            wait_for_turn()
             rows["ground_m"] = _packed_grounds(rocks)
         return rows
 

@@ -35,7 +35,7 @@ Hit hit_at(ivec3 pixel, int s) {
     hit.instance = instances[job.x & 0xffffffu];
     hit.pose = render_from_mesh(hit.instance);
     hit.corners = triangles[job.y * BUNDLE + id % BUNDLE];
-#if SMALL_BODY || !defined(NO_SOIL)
+#ifndef NO_SOIL
     hit.corners = own_corners(hit.instance, hit.corners);
 #endif
     vec3 eye_m = views[pixel.z].eye_m.xyz, ray = pixel_ray(pixel.z, vec2(pixel.xy) + 0.5 + sample_offset_px(s));

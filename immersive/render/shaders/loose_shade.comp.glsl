@@ -37,7 +37,7 @@ vec3 powder(vec3 at_m, vec2 luck, mat3 axes, float pixel_m) {
     // Broken soil is twice as rough as the ground, and so has the shadows of a Sun half as high.
     float rung = clamp(log2(max(0.5 * dot(normal, sun_direction), 1e-3) / GRAIN_TANGENTS.x) / log2(2.5), 0.0, 3.0);
     vec4 rungs = max(1.0 - abs(rung - vec4(0, 1, 2, 3)), 0.0);
-    int light = light_layer(PATTERN_SOIL);
+    int light = light_layer(PATTERN_SOIL, 0);
     vec3 factors = vec3(1.0);
     rough_normal = normal;
     for (int scale = 0; scale < min(GRAIN_SCALES, 2); ++scale) {

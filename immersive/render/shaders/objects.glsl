@@ -54,6 +54,11 @@ bool has_flag(Instance instance, int flag) { return (instance.traits & uint(flag
 
 bool is_soil(uint index) { return index >= uint(groups[SOIL_GROUP].x); }
 
+bool is_shape(Instance instance) { return SMALL_BODY != 0 && (instance.traits >> 8 & 0xffu) == SHAPE_GROUP; }
+
+// Whether a triangle of QUEUE_SEEN is a small body's ground, which is queued first.
+bool names_shape(uint id) { return SMALL_BODY != 0 && id < heads[QUEUE_SHAPE].w * BUNDLE; }
+
 // All loose soil has the same triangles, and so have all of a small body's patches.
 uvec4 own_corners(Instance instance, uvec4 corners) {
 #if SMALL_BODY

@@ -1,5 +1,5 @@
 // Lays rocks and models over the ground's radiance, each facet by its share of the samples.
-// Loose soil is in that radiance already.
+// Loose soil and a small body's ground are in that radiance already.
 #define NO_SOIL
 #include "air.glsl"
 #include "object_pixels.glsl"
@@ -13,13 +13,11 @@ Skin skin;
 vec3 eye;
 uint lit_label = 0u;
 float past_ground;
-float brightness = 1.0;  // Of the soil.
 Daylight day;
 
 vec3 reflected(vec3 toward) {
     float mu0 = dot(skin.normal, toward), mu = max(dot(skin.normal, eye), 0.05), cos_phase = dot(toward, eye);
     if (mu0 <= 0.0) return vec3(0.0);
-    if (SMALL_BODY != 0 && skin.dust == 1.0) return mu0 * ground_reflectance(vec3(brightness), mu0, mu, cos_phase);
     vec3 brdf = mix(lambert(skin.diffuse), stone(skin.diffuse, mu0, mu, cos_phase), skin.stone);
     brdf += glossy(skin.specular, skin.roughness, skin.normal, toward, eye);
     if (skin.dust > 0.0) brdf = mix(brdf, ground_reflectance(vec3(1.0), mu0, mu, cos_phase), skin.dust);
@@ -27,7 +25,6 @@ vec3 reflected(vec3 toward) {
 }
 
 #include "lights.glsl"
-#include "shape.glsl"
 
 // Light from the ground round about: as irradiance on the skin, and mirrored in it.
 // With no probes beneath, that ground is taken to be level and in the open, and to fill `filled`
@@ -58,41 +55,12 @@ vec3 ground_light(Spot spot, float above_m, bool probed, float filled) {
     return skin.occlusion * radiance;
 }
 
-#if SMALL_BODY
-// Rocks and hollows round about fill about this much of the sky of level ground.
-const float ROUGH_SKYLINE = 0.04;
-
-vec3 shape_radiance(Hit hit, float pixel_m) {
-    Regolith ground = regolith_at(hit, pixel_m * inversesqrt(max(dot(hit.normal, eye), 0.05)));
-    Grain grain = Grain(1.0, 1.0, vec2(0.0), 0.0);
-    vec3 slope = vec3(0.0);
-#if GRAIN_SCALES > 0
-    grain = shape_grain_at(ground, hit.point_m, eye, pixel_m, slope);
-#endif
-    skin = Skin(ground.normal, vec3(0.0), vec3(0.0), 1.0, 0.0, 1.0, 1.0, vec3(0.0));
-    brightness = ground.brightness;
-    vec3 radiance = sun_irradiance_w_m2 * reflected(sun_direction) * mix(1.0, grain.sunlight, shadows_shown(dot(sun_direction, eye)));
-    if (radiance.g > 0.0) radiance *= sun_past_objects(ground.receiver_m, ground.normal);
-    skin.normal = normalize(ground.normal - 0.7 * (slope - dot(slope, ground.normal) * ground.normal));
-    float around = (ROUGH_SKYLINE + 0.5 - 0.5 * dot(skin.normal, ground.up)) * max(dot(ground.up, sun_direction), 0.0);
-    vec3 diffuse = ground_diffuse(vec3(1.0), 0.5);
-    radiance += sun_irradiance_w_m2 * around * PI * diffuse * diffuse;
-    add_other_lights(Spot(ground.receiver_m, ground.normal, vec2(0.0), Detail(0, 0.0), mat3(1.0)), radiance);
-    radiance *= grain.albedo * ground.tint;
-    return shows_pages != 0 ? page_paint(hit.point_m) * (0.15 / radiance_gain + radiance) : radiance;
-}
-#endif
-
 vec3 object_radiance(ivec3 pixel, int s) {
     Hit hit = hit_at(pixel, s);
     View view = views[pixel.z];
     vec3 ray = pixel_ray(pixel.z, vec2(pixel.xy) + 0.5 + sample_offset_px(s));
     float pixel_rad = pixel_tangent(pixel.z), pixel_m = pixel_rad * near_m / object_depth(pixel, s);
     eye = -normalize(ray);
-#if SMALL_BODY
-    if (is_shape(hit.instance)) return shape_radiance(hit, pixel_m);
-    brightness = 1.0;
-#endif
     bool probed = SMALL_BODY == 0 && !in_orbit(hit.point_m);
     vec3 place_m = probed ? chart_from_point(hit.point_m) : vec3(0.0), outward_m = hit.point_m - body_centre_m;
     Spot spot = Spot(hit.point_m, hit.face_normal, place_m.xy, Detail(0, 0.0), mat3(1.0));
@@ -116,6 +84,11 @@ vec3 object_radiance(ivec3 pixel, int s) {
 
     // A bump cannot turn a surface to a light that is behind it.
     vec3 radiance = sun_irradiance_w_m2 * smoothstep(-0.05, 0.1, dot(hit.normal, sun_direction)) * reflected(sun_direction);
+    if (SMALL_BODY != 0 && has_flag(hit.instance, FLAG_ROCK)) {
+        // On the night side, the ground that shades a small rock is too near it for the cascades.
+        float dip = sqrt(2.0 * longest_axis(hit.pose) / body_radius_m);
+        radiance *= smoothstep(-0.22, -0.1, dot(spot.axes[2], sun_direction) + dip);
+    }
     if (radiance.g > 0.0) radiance *= sun_past_objects(hit.point_m, hit.face_normal);
     if (radiance.g > 0.0) {
         // The ground's shadow is broad enough to share among one object's facets.
@@ -131,6 +104,8 @@ vec3 object_radiance(ivec3 pixel, int s) {
     return AIR != 0 ? through_air(radiance, view.eye_m.xyz, -eye, distance(hit.point_m, view.eye_m.xyz)) : radiance;
 }
 
+const float PEBBLE_PX = 10.0;
+
 struct Facet {
     uint id;
     vec3 normal;
@@ -138,12 +113,15 @@ struct Facet {
 
 // Samples with the same facet are shaded once. A rock is smooth enough to count as one, and so are
 // a model's triangles of one material that face about the same way.
-// A small body's ground is one facet at about one depth.
-Facet facet_of(uint triangle, float depth) {
+// On a rubble pile most pixels hold several pebbles, and those at about one depth count as one.
+Facet facet_of(uint triangle, float depth, float pixel_rad) {
     uvec2 job = item(QUEUE_SEEN, triangle / BUNDLE);
     uint instance = job.x & 0xffffffu;
-    if (has_flag(instances[instance], FLAG_ROCK)) return Facet(instance, vec3(1.0, 0.0, 0.0));
-    if (is_shape(instances[instance])) return Facet(0xffffffu, vec3(cos(12.0 * log2(depth)), sin(12.0 * log2(depth)), 0.0));
+    if (has_flag(instances[instance], FLAG_ROCK)) {
+        bool pebble = SMALL_BODY != 0 && length(instances[instance].anchor_from_mesh[0].xyz) * depth < PEBBLE_PX * pixel_rad * near_m;
+        float turn = pebble ? 2.0 * log2(depth) : 0.0;
+        return Facet(pebble ? 0xffffffu : instance, vec3(cos(turn), sin(turn), 0.0));
+    }
     uvec4 corners = triangles[job.y * BUNDLE + triangle % BUNDLE];
     return Facet(instance | (corners.w & 0x7fu) << 24, normal_of(vertices[corners.x]));
 }
@@ -155,13 +133,14 @@ uint shares_at(ivec3 pixel) {
     uint left = 0u, shares = 0u;
     for (int s = 0; s < SAMPLES; ++s) {
         named[s] = triangle_at(pixel, s);
+        if (names_shape(named[s])) depths[s] = 0.0;
         left |= uint(depths[s] > 0.0) << s;
     }
     if (SAMPLES == 1) return left;
     if (left == 15u && named == named.xxxx) return 4u;
 
     Facet facets[4];
-    for (int s = 0; s < SAMPLES; ++s) facets[s] = depths[s] > 0.0 ? facet_of(named[s], depths[s]) : Facet(~0u, vec3(0.0));
+    for (int s = 0; s < SAMPLES; ++s) facets[s] = depths[s] > 0.0 ? facet_of(named[s], depths[s], pixel_tangent(pixel.z)) : Facet(~0u, vec3(0.0));
     for (int s = 0; s < SAMPLES; ++s) {
         uint same = 1u << s;
         for (int t = s + 1; t < SAMPLES; ++t) {

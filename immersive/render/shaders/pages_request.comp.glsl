@@ -26,7 +26,7 @@ void main() {
         }
         if (ground > 0.0 && dot(sign(objects), vec4(1.0)) < SAMPLES) depths.xy = vec2(min(depths.x, ground), max(depths.y, ground));
     }
-    if (shown != 0) list_pixels(corner, shown);
+    if (SMALL_BODY == 0 && shown != 0) list_pixels(corner, shown);
     ivec4 differ = ivec4(depths.y > 1.03 * depths.x, depths.y > 0.0, depths.w > 1.03 * depths.z, depths.w > 0.0) << ivec4(0, 1, 2, 3);
     vec3 eye_m = views[corner.z].eye_m.xyz, ray = pixel_ray(corner.z, vec2(corner.xy) + 1.0);
     for (int spots = differ.x | differ.y | differ.z | differ.w | int(corner.xy == ivec2(0)) << 4; spots != 0; spots &= spots - 1) {

@@ -10,6 +10,9 @@ bool first_triangle(out uint id) {
 }
 
 bool find_corners(uint id, out int target, out mat3x4 projected, out bool one_sided) {
+#ifdef SKIPS_SHAPE
+    if (SKIPS_SHAPE && names_shape(id)) return false;
+#endif
     uvec2 job = item(QUEUE, id / BUNDLE);
     uvec4 corners = triangles[job.y * BUNDLE + id % BUNDLE];
     if (corners.x == corners.y) return false;
@@ -18,7 +21,7 @@ bool find_corners(uint id, out int target, out mat3x4 projected, out bool one_si
     mat4x3 pose = render_from_mesh(instance);
     target = int(job.x >> 24);
     one_sided = has_flag(instance, FLAG_ROCK) || (QUEUE == QUEUE_SEEN && corners.w >= ONE_SIDED);  // Both sides cast shadows.
-    if (SMALL_BODY != 0 && (instance.traits >> 8 & 0xffu) == SHAPE_GROUP) {
+    if (is_shape(instance)) {
         // Only the slopes that face away from a light cast its shadows, so lit ones get no acne.
         one_sided = true;
         if (QUEUE == QUEUE_CAST) corners.xy = corners.yx;

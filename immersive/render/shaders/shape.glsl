@@ -65,7 +65,7 @@ Regolith regolith_at(Hit hit, float pixel_m) {
 // and each place takes the planes that it faces, so it follows any curve. `slope` is in space.
 Grain shape_grain_at(Regolith ground, vec3 point_m, vec3 eye, float pixel_m, out vec3 slope) {
     vec3 weights = ground.up * ground.up;
-    weights = max(weights - 0.62 * max(weights.x, largest(weights.yz)), 0.0);
+    weights = max(weights - 0.72 * max(weights.x, largest(weights.yz)), 0.0);
     weights = normalize(weights * weights);
     vec3 across_m = cross(ground.normal, eye);
     across_m = pixel_m * normalize(dot(across_m, across_m) > 1e-10 ? across_m : cross(ground.normal, vec3(0.6, 0.48, 0.64)));
@@ -93,8 +93,6 @@ Grain shape_grain_at(Regolith ground, vec3 point_m, vec3 eye, float pixel_m, out
 #else
 Regolith regolith_at(Hit hit, float pixel_m) { return Regolith(hit.normal, hit.normal, 1.0, vec3(1.0), 1.0, hit.point_m); }
 #endif
-
-bool is_shape(Instance instance) { return SMALL_BODY != 0 && (instance.traits >> 8 & 0xffu) == SHAPE_GROUP; }
 
 // The share of the Sun that a hit sees. On a small body's ground, `hit.normal` becomes the relief's.
 float sun_at_hit(inout Hit hit) {

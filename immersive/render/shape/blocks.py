@@ -17,6 +17,7 @@ from immersive.terrain.small_body.cube import grid_triangles
 from immersive.terrain.small_body.meshes import unit_rows
 from immersive.terrain.small_body.surface import ShapeSurface
 from immersive.terrain.small_body.tree import along, cross, dot, row
+from immersive.terrain.turns import wait_for_turn
 
 # A patch has children within this many of its radii. They melt into it over the last fifth of that,
 # and at 3.4 or more it has stopped melting into its own parent by then.
@@ -81,6 +82,7 @@ def make_block(
     )
     spacing_m = _SPACING * root_texel_m(surface, texels) * size
     height_m, brightness = surface.relief(feet_m, spacing_m)
+    wait_for_turn()
     points_m, cells = feet_m + height_m[..., None] * ups, texels // 4
     grid_m = np.ascontiguousarray(points_m[1:-1:2, 1:-1:2])
     coarse_m, reach_m = grid_m[::2, ::2], 1e30
@@ -90,9 +92,8 @@ def make_block(
         reach_m = REACH_RADII * parent.boxes_m[2 * j + i, 6]
     planes = np.zeros((1 + surface.draped, texels + 1, texels + 1, 4), np.uint16)
     _fill_texels(points_m, brightness, planes[0])
-    if (
-        tint := surface.tint(unit_rows(points_m[1:-1, 1:-1]), spacing_m) if surface.draped else None
-    ) is not None:
+    tint = surface.tint(unit_rows(points_m[1:-1, 1:-1]), spacing_m) if surface.draped else None
+    if tint is not None:
         planes[1, ..., :3] = 65535 * np.sqrt(np.clip(tint / MAX_TINT, 0, 1))
     vertices, boxes_m = np.zeros((4, patch_vertices(cells)), VERTEX), np.empty((4, 7))
     morphs = np.empty((*vertices.shape, 4), np.float32)

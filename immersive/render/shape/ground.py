@@ -81,6 +81,7 @@ class ShapeGround(Ground):
         self._shown: NDArray[np.int64] | bool | None = None
         self._anchor_m, self._uploads = np.zeros(3), -1
         self._filled: list[int] = []
+        self._unshown: list[int] = []
         self.tiles_uploaded, self.late = 0, False
         self._tree: Quadtree | None = None
         texels, slots = quality.tile_texels, _SOFTWARE_SLOTS if software else _SLOTS
@@ -113,11 +114,22 @@ class ShapeGround(Ground):
         if tree is None or state.shows_source:
             self._show_mesh(state.shows_source or self._surface.detail is None)
             return
-        budget = len(tree.blocks) if hurry else _BLOCKS_PER_FRAME
-        filled = tree.advance(basis.origin_body_m, basis.least_m, hurry, budget)
-        self._filled += filled
-        self.tiles_uploaded, self.late = self.tiles_uploaded + len(filled), tree.late
-        self._show_patches(tree, bool(filled))
+        if first := not self.tiles_uploaded:
+            tree.wait()
+        if hurry or first:
+            self._take(tree.take_in(len(tree.blocks)))
+        tree.choose(basis.origin_body_m, basis.least_m, hurry)
+        if hurry:
+            tree.start_missing(hurry)
+        self.late = tree.late
+        self._show_patches(tree)
+
+    def take_in(self) -> None:
+        if (tree := self._tree) is not None and isinstance(self._shown, np.ndarray):
+            tree.start_missing(hurry=False)
+            self._take(tree.take_in(_BLOCKS_PER_FRAME))
+            if self._uploads == self._objects.meshes.uploads:
+                self.place()
 
     def place(self) -> None:
         meshes, tree = self._objects.meshes, self._tree
@@ -133,7 +145,13 @@ class ShapeGround(Ground):
                 self._atlas.write_part(block.texels, column * self._side, row * self._side)
         self._filled = []
 
-    def _show_patches(self, tree: Quadtree, refilled: bool) -> None:
+    def _take(self, slots: list[int]) -> None:
+        self._filled += slots
+        self._unshown += slots
+        self.tiles_uploaded += len(slots)
+
+    def _show_patches(self, tree: Quadtree) -> None:
+        refilled, self._unshown = self._unshown, []
         step_m = 2.0 ** math.ceil(math.log2(max(4 * self._basis.least_m, 16.0)))
         anchor_m, old = np.rint(self._basis.origin_body_m / step_m) * step_m, self._shown
         patches, kept = tree.drawn, np.zeros(len(tree.boxes_m), bool)
@@ -141,7 +159,7 @@ class ShapeGround(Ground):
             if np.array_equal(old, patches) and (anchor_m == self._anchor_m).all() and not refilled:
                 return
             kept[old] = True
-            kept.reshape(-1, 4)[self._filled] = False
+            kept.reshape(-1, 4)[refilled] = False
         self._shown, self._anchor_m = patches, anchor_m
         # Only the new ones, which go last, have their shadows drawn again.
         stays = kept[patches]

@@ -33,7 +33,7 @@ class Quadtree:
         self.blocks: list[Block | None] = [None] * slots
         self.boxes_m = np.zeros((4 * slots, 7))
         self.drawn: Indices = np.empty(0, np.int64)
-        self.late = False
+        self._missing, self.late = self.drawn, False
         self._children = np.full(4 * slots, _NONE)
         self._parents = np.full(slots, _NONE)
         self._levels, self._used = np.zeros(slots, np.int64), np.zeros(slots, np.int64)
@@ -57,34 +57,34 @@ class Quadtree:
     def wait(self) -> None:
         wait(self._jobs.values())
 
-    def advance(self, focus_m: Array, least_m: float, hurry: bool, budget: int) -> list[int]:
-        """Start what is missing, choose `drawn`, and return the slots that have just been filled.
-
-        Ground within `least_m` of the focus is all equally sharp.
-        """
-        if not self._turn:
-            self.wait()
-            budget = max(budget, 6)
+    def take_in(self, budget: int) -> list[int]:
+        """Return the slots that have just been filled."""
         filled = [slot for slot, job in self._jobs.items() if job.done()][:budget]
         for slot in filled:
             self.blocks[slot] = block = self._jobs.pop(slot).result()
             self.boxes_m[4 * slot : 4 * slot + 4] = block.boxes_m
             if slot >= 6:
                 self._children[self._parents[slot]] = slot
+        return filled
+
+    def choose(self, focus_m: Array, least_m: float, hurry: bool) -> None:
+        """Choose `drawn`. Ground within `least_m` of the focus is all equally sharp."""
         self._turn += 1
         tree = self.boxes_m, self._children, self._levels, self._used
         ahead = 1.0 if hurry else _AHEAD
-        self.drawn, missing, self.late = _choose(
+        self.drawn, self._missing, self.late = _choose(
             *tree, self._turn, self._finest, focus_m, least_m, ahead
         )
-        for patch in missing[: len(missing) if hurry else _MOST_JOBS - len(self._jobs)].tolist():
+
+    def start_missing(self, hurry: bool) -> None:
+        missing, self._missing = self._missing, self._missing[:0]
+        for patch in missing[: None if hurry else max(_MOST_JOBS - len(self._jobs), 0)].tolist():
             if not (self._free or self._make_room()):
                 break
             slot, parent = self._free.pop(), self.blocks[patch // 4]
             assert parent is not None
             self._children[patch], self._parents[slot] = _COMING, patch
             self._start(slot, parent.key.child(patch % 4), parent, patch)
-        return filled
 
     def _start(self, slot: int, key: Key, parent: Block | None, link: int) -> None:
         def make() -> Block:

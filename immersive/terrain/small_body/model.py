@@ -142,7 +142,7 @@ class ShapeModel:
     def _smooth_map(self) -> tuple[Any, ...]:
         tree, cells = self.map.tree, self.map.cells
         cells_per_facet = self.report.facet_m / math.sqrt(self.report.area_m2 / 6) * cells
-        rounds = min(round(0.6 * cells_per_facet**2), 400)
+        rounds = min(round(0.25 * cells_per_facet**2), 400)
         return meshes.rounded(tree.vertices_m, tree.triangles, rounds), tree.triangles, self.map.ids
 
     def _smooth_mesh(self) -> tuple[Any, ...]:

@@ -1,0 +1,70 @@
+// Lays a small body's ground over the sky's radiance, and lists the pixels that show other objects.
+// It is a pass of its own, or most work groups would run both its code and the rocks'.
+#include "object_pixels.glsl"
+#include "reflectance.glsl"
+
+layout(local_size_x = 8, local_size_y = 8) in;
+layout(binding = 0, RADIANCE_FORMAT) uniform image2DArray radiance_image;
+
+vec3 eye, normal;
+float brightness;
+
+vec3 reflected(vec3 toward) {
+    float mu0 = dot(normal, toward);
+    return mu0 <= 0.0 ? vec3(0.0) : mu0 * ground_reflectance(vec3(brightness), mu0, max(dot(normal, eye), 0.05), dot(toward, eye));
+}
+
+#include "lights.glsl"
+#include "shape.glsl"
+
+// Rocks and hollows round about fill about this much of the sky of level ground.
+const float ROUGH_SKYLINE = 0.04;
+// Samples whose depths are within this ratio are shaded once.
+const float ONE_SLOPE = 1.05;
+
+vec3 shape_radiance(ivec3 pixel, int s) {
+    Hit hit = hit_at(pixel, s);
+    float pixel_m = pixel_tangent(pixel.z) * near_m / object_depth(pixel, s);
+    eye = -normalize(pixel_ray(pixel.z, vec2(pixel.xy) + 0.5));
+    Regolith ground = regolith_at(hit, pixel_m * inversesqrt(max(dot(hit.normal, eye), 0.05)));
+    Grain grain = Grain(1.0, 1.0, vec2(0.0), 0.0);
+    vec3 slope = vec3(0.0);
+#if GRAIN_SCALES > 0
+    grain = shape_grain_at(ground, hit.point_m, eye, pixel_m, slope);
+#endif
+    normal = ground.normal;
+    brightness = ground.brightness;
+    vec3 radiance = sun_irradiance_w_m2 * reflected(sun_direction) * mix(1.0, grain.sunlight, shadows_shown(dot(sun_direction, eye)));
+    if (radiance.g > 0.0) radiance *= sun_past_objects(ground.receiver_m, ground.normal);
+    normal = normalize(ground.normal - 0.7 * (slope - dot(slope, ground.normal) * ground.normal));
+    float around = (ROUGH_SKYLINE + 0.5 - 0.5 * dot(normal, ground.up)) * max(dot(ground.up, sun_direction), 0.0);
+    vec3 diffuse = ground_diffuse(vec3(1.0), 0.5);
+    radiance += sun_irradiance_w_m2 * around * PI * diffuse * diffuse;
+    add_other_lights(Spot(ground.receiver_m, ground.normal, vec2(0.0), Detail(0, 0.0), mat3(1.0)), radiance);
+    radiance *= grain.albedo * ground.tint;
+    return shows_pages != 0 ? page_paint(ground.receiver_m) * (0.15 / radiance_gain + radiance) : radiance;
+}
+
+void main() {
+    ivec3 pixel = ivec3(gl_GlobalInvocationID);
+    if (off_target(pixel)) return;
+    vec4 depths = vec4(0.0);
+    float sky = 0.0;
+    bool others = false;
+    for (int s = 0; s < SAMPLES; ++s) {
+        float depth = object_depth(pixel, s);
+        if (depth == 0.0) sky += 1.0;
+        else if (names_shape(triangle_at(pixel, s))) depths[s] = depth;
+        else others = true;
+    }
+    if (others) list_pixels(pixel, 1);
+    if (depths == vec4(0.0)) return;
+    vec4 sum = sky > 0.0 ? weighted(imageLoad(radiance_image, pixel).rgb, sky) : vec4(0.0);
+    while (depths != vec4(0.0)) {
+        bvec4 same = greaterThan(ONE_SLOPE * depths, vec4(largest(depths)));
+        depths *= vec4(not(same));
+        vec3 exposed = min(shape_radiance(pixel, same.x ? 0 : same.y ? 1 : same.z ? 2 : 3) * radiance_gain, BRIGHTEST);
+        sum += weighted(exposed, dot(vec4(same), vec4(1.0)));
+    }
+    imageStore(radiance_image, pixel, vec4(sum.rgb / sum.a, 2.0));
+}
