@@ -119,7 +119,9 @@ class Visit:
                 self.renderer.objects.props.prepare(name)
             self.renderer.draw(replace(self.state, props=gloves), views, (96, 54))
         self.renderer.settle(self.state, views, wholly)
-        self.renderer.draw(self.state, views, (96, 54))
+        target = self.renderer.draw(self.state, views, (96, 54))
+        if self.world.surface.detail is not None:
+            self.renderer.objects.warm_up(target)
         self.renderer.meter.measure(force=True)
         exposure = self.state.exposure.adapted(self.renderer.meter.read(wait=True))
         self.state = replace(self.state, exposure=exposure)

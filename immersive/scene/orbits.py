@@ -118,9 +118,10 @@ def orbiter_key(index: int) -> str:
 def _half_s(spec: Orbiter, track: Track) -> float:
     if spec.trail_h is not None:
         return 3600.0 * spec.trail_h
-    # Unless told, about one turn round the body, to judge by the middle of its span.
-    state_m = track.states_m([sum(track.span_et_s) / 2], inertial=True)[0]
-    turn_s = math.tau * length(state_m[:3]) / max(length(state_m[3:]), 1e-9)
+    # Unless told, about one turn round the body, to judge by where it is slowest.
+    states_m = track.states_m(np.linspace(*track.span_et_s, 13)[1:-1].tolist(), inertial=True)
+    radii_m, speeds_m_s = np.linalg.norm(states_m.reshape(-1, 2, 3), axis=2).T
+    turn_s = np.fmax.reduce(math.tau * radii_m / (speeds_m_s + 1e-9))
     return float(np.fmin(0.6 * turn_s, 3600.0 * _LONGEST_H))
 
 

@@ -11,7 +11,7 @@ from immersive.terrain.hashing import stream_for
 from immersive.terrain.noise import noise_octave
 
 _STREAM, _OCTAVES, _KEPT = 104, 7, 0.62
-_SPREAD = 0.2  # The standard deviation of the octaves' sum.
+_SPREAD = 0.122  # The standard deviation of the octaves' sum.
 _EDGE = 4.0  # How sharply a patch ends, in standard deviations to the minus one.
 
 

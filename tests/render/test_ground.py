@@ -87,7 +87,7 @@ def assert_no_pop(hills, before_m, after_m):
 @pytest.fixture
 def base_m(hills):
     """The finest texel. Only the renderer can say where its own levels change."""
-    return hills._offscreen_renderer("low").clipmap.base_m
+    return hills._offscreen_renderer("low").ground.clipmap.base_m
 
 
 @pytest.mark.parametrize("texels", [32, 128, 512])

@@ -24,6 +24,7 @@ from immersive.errors import ImmersiveError
 from immersive.files import data_dir
 from immersive.scene import downloads, transfer
 from immersive.scene.downloads import downloadable_sites, fetched_site, find_site
+from immersive.scene.sites import scene_from
 
 SITE = "Site01_final_adj_5mpp_surf.tif"
 LABEL = """PDS_VERSION_ID = PDS3
@@ -167,6 +168,23 @@ def test_a_site_comes_with_its_surroundings(archive):
     assert SITE[:20] in result.stderr
     assert fetched_site("SITE01").at == (-89.4388, 222.857)
     assert_fetched(archive)
+
+
+def test_a_shape_and_a_kernel_are_checked_and_become_scenes(archive, reference):
+    shape, kernel = find_site("eros").dems[0].path, find_site("gateway").dems[1].path
+    archive.files[shape.name] = b"<html>Moved</html>"
+    with pytest.raises(ImmersiveError, match="does not open as a shape"):
+        run("eros")
+    archive.files |= {
+        shape.name: (reference / "data/shapes/phobos_lores.bds").read_bytes(),
+        kernel.name: (reference / "data/spice/lro_nac/M103595705LE_1.bsp").read_bytes(),
+        "ldem_16.img": archive.files["ldem_4.img"],
+        "ldem_16.lbl": LABEL.format(name="LDEM_16").encode(),
+    }
+    run("eros", "gateway")
+    assert scene_from(["eros"]).shape.path == str(shape)
+    orbit = scene_from(["gateway"])
+    assert (orbit.kernels, orbit.orbiters[0].name) == ((str(kernel),), "-60000")
 
 
 def test_only_what_is_missing_or_damaged_is_fetched(archive):

@@ -57,6 +57,17 @@ def test_a_version_1_dig_still_opens_in_any_case_and_names_no_server(tmp_path):
         read(tmp_path, text.replace("COM3", "ws://127.0.0.1:10001"))
 
 
+def test_version_1_bodies_still_open_and_survive_writing(tmp_path):
+    scene = read(tmp_path, (SAMPLES / "bodies_v1.toml").read_text())
+    (moon, craft), shape = scene.orbiters, scene.shape
+    assert (Path(shape.path), shape.resolution) == (tmp_path / "shapes/phobos.bds", 256)
+    assert (Path(moon.shape.path), moon.shape.units) == (tmp_path / "shapes/deimos.obj", "m")
+    assert (craft.title, craft.trail_frame, scene.start.ride) == ("Orbiter", "inertial", "Orbiter")
+    assert (scene.flight[1].look, scene.ground.patches.size_m) == ((90, -5), 4000)
+    write_scene(scene, tmp_path / "again.toml")
+    assert read_scene(tmp_path / "again.toml") == scene
+
+
 def test_a_scene_survives_writing_and_reading(tmp_path):
     scene = read(tmp_path, SCENE)
     write_scene(scene, tmp_path / "again.toml")

@@ -68,6 +68,12 @@ class Objects:
             self.meshes.upload()
             self.instances.send(self._basis.render_from_body, self._basis.origin_body_m)
 
+    def warm_up(self, target: Target) -> None:
+        """Compile now what the first rock to come into range would wait for."""
+        self._raster_for(target)
+        self._request.compiled(target)
+        self.meshes.upload()
+
     def start_afresh(self) -> None:
         self.rocks.start_afresh()
         self.props.start_afresh()

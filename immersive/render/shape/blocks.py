@@ -59,6 +59,11 @@ def root_texel_m(surface: ShapeSurface, texels: int) -> float:
     return math.sqrt(surface.model.report.area_m2 / 6) / texels
 
 
+def least_level(surface: ShapeSurface) -> int:
+    """Bare ground is for measuring, so it stays fine however far away it is."""
+    return 2 if surface.detail is None else 0
+
+
 def patch_patterns(cells: int) -> list[tuple[NDArray[np.int32], float]]:
     """Return a patch's triangles with fewer and fewer of its vertices, and their errors."""
     ids = np.arange(patch_vertices(cells), dtype=np.int32).reshape(-1, cells + 1)
@@ -89,7 +94,8 @@ def make_block(
     if parent is not None:
         j, i = key.row % 2, key.column % 2
         coarse_m = parent.grid_m[j * cells :, i * cells :][: cells + 1, : cells + 1]
-        reach_m = REACH_RADII * parent.boxes_m[2 * j + i, 6]
+        if key.level > least_level(surface):
+            reach_m = REACH_RADII * parent.boxes_m[2 * j + i, 6]
     planes = np.zeros((1 + surface.draped, texels + 1, texels + 1, 4), np.uint16)
     _fill_texels(points_m, brightness, planes[0])
     tint = surface.tint(unit_rows(points_m[1:-1, 1:-1]), spacing_m) if surface.draped else None

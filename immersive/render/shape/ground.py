@@ -97,7 +97,8 @@ class ShapeGround(Ground):
         if surface.figure.cells:
             self._tree = Quadtree(surface, texels, slots)
             owner.callback(self._tree.close)
-            self._lod = objects.meshes.lod_of_pattern(patch_patterns(texels // 4))
+            patterns = patch_patterns(texels // 4)[: 1 if surface.detail is None else None]
+            self._lod = objects.meshes.lod_of_pattern(patterns)
             objects.meshes.keep_spare_vertices(4 * slots * self._each)
 
     @property

@@ -7,7 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from immersive.geometry.vectors import Array
-from immersive.render.shape.blocks import REACH_RADII, Block, Key, make_block, root_texel_m
+from immersive.render.shape.blocks import (
+    REACH_RADII,
+    Block,
+    Key,
+    least_level,
+    make_block,
+    root_texel_m,
+)
 from immersive.terrain.compiled import kernel
 from immersive.terrain.small_body.surface import ShapeSurface
 from immersive.terrain.turns import wait_for_turn, worker_pool
@@ -41,7 +48,8 @@ class Quadtree:
         finest = root_texel_m(surface, texels) / (_FINEST_TEXEL_M * 128 / texels)
         if surface.detail is None:
             finest = min(finest, _BARE_TEXELS_PER_CELL * surface.figure.cells / texels)
-        self._finest = max(math.floor(math.log2(finest)), 0)
+        least = least_level(surface)
+        self._levels_drawn = least, max(math.floor(math.log2(finest)), least)
         self._pool = worker_pool("shape")
         self._jobs: dict[int, Future[Block]] = {}
         for face in range(6):
@@ -73,7 +81,7 @@ class Quadtree:
         tree = self.boxes_m, self._children, self._levels, self._used
         ahead = 1.0 if hurry else _AHEAD
         self.drawn, self._missing, self.late = _choose(
-            *tree, self._turn, self._finest, focus_m, least_m, ahead
+            *tree, self._turn, *self._levels_drawn, focus_m, least_m, ahead
         )
 
     def start_missing(self, hurry: bool) -> None:
@@ -113,6 +121,7 @@ def _choose(
     levels: Indices,
     used: Indices,
     turn: int,
+    coarsest: int,
     finest: int,
     focus_m: Array,
     least_m: float,
@@ -133,6 +142,7 @@ def _choose(
             )
             gap_m = max(math.sqrt(x * x + y * y + z * z) - boxes_m[patch, 6], least_m)
             reach_m = REACH_RADII * boxes_m[patch, 6] * (levels[slot] < finest)
+            reach_m = math.inf if levels[slot] < coarsest else reach_m
             split = shown[at] and gap_m < reach_m
             if gap_m < ahead * reach_m and children[patch] >= 0:
                 queue[end], shown[end], end = children[patch], split, end + 1

@@ -1,0 +1,30 @@
+"""PANGU's Deimos enhancement: python examples/deimos.py deimos.obj FOLDER
+
+It writes the shape as imported, as enhanced, and through a camera with smear and radiation. Then
+it exports the enhanced shape, eight times as finely as the paper's 150 m.
+"""
+
+import sys
+from pathlib import Path
+
+from immersive import Simulator
+
+VIEW = {"eye": (-12e3, -38e3, 10e3), "target": (0, 0, 0), "sun_dir": (0.75, -0.65, 0.1)}
+FOV_DEG, SPACING_M = 26, 150 / 8
+
+
+def pictures(deimos: Simulator, folder: Path, size: int = 1024, quality: str = "high") -> None:
+    lens = {"fov": FOV_DEG, "size": (size, size), "quality": quality}
+    deimos.render(source_mesh=True, **lens, **VIEW).save(folder / "deimos-imported.png")
+    deimos.render(**lens, **VIEW).save(folder / "deimos-enhanced.png")
+    protons = {"flux_cm2_s": 100_000, "min_mev": 5}
+    camera = deimos.camera("amica", size=size, fov_deg=FOV_DEG, protons=protons, quality=quality)
+    camera.capture(**VIEW).save(folder / "deimos-camera.png", 8)
+
+
+if __name__ == "__main__":
+    out = Path(sys.argv[2])
+    out.mkdir(parents=True, exist_ok=True)
+    with Simulator(Path(__file__).with_name("deimos.toml"), sys.argv[1]) as simulator:
+        pictures(simulator, out)
+        simulator.export(out / "deimos.glb", spacing=SPACING_M, rocks=30)
