@@ -56,5 +56,5 @@ if __name__ == "__main__":
     write_oem(out / "gateway.oem")
     with Simulator("lunar-descent") as moon:
         moon.add_orbiter("Gateway", oem=out / "gateway.oem", trail_h=80)
-        view = {"eye": (2e7, 6e6, 1.1e7), "target": (0, 0, -1e7), "fov": 70}
+        view = {"eye": (5e7, 3e7, 1.5e7), "target": (0, 0, -2e7), "fov": 90}
         moon.render(time="2027-01-17T20:00", size=(1920, 1080), **view).save(out / "gateway.jpg")

@@ -172,7 +172,7 @@ def test_a_site_comes_with_its_surroundings(archive):
 
 def test_a_shape_and_a_kernel_are_checked_and_become_scenes(archive, reference):
     shape, kernel = find_site("eros").dems[0].path, find_site("gateway").dems[1].path
-    archive.files[shape.name] = b"<html>Moved</html>"
+    archive.files[shape.name] = b"DAS/DSK cut off"
     with pytest.raises(ImmersiveError, match="does not open as a shape"):
         run("eros")
     archive.files |= {

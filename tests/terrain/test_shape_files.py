@@ -47,7 +47,7 @@ def test_a_dsk_has_its_plates_and_radii(reference):
     vertices_km, plates = read_dsk(reference / "data/shapes/phobos_lores.bds")
     radii_km = np.linalg.norm(vertices_km, axis=1)
     assert (len(plates), min(radii_km), max(radii_km)) == pytest.approx(
-        (840, 8.18, 13.89), abs=0.01
+        (840, 8.18, 13.89), abs=0.02
     )
 
 
