@@ -11,6 +11,7 @@ from contextlib import closing
 
 import numpy as np
 from msgspec.structs import replace
+from PIL import Image
 
 from displays.context import OffscreenContext
 from immersive import Simulator
@@ -21,7 +22,7 @@ from immersive.simulation.inputs import Inputs
 from immersive.simulation.rig import body_from_window
 from immersive.simulation.step import step
 
-SIZE, FOV_DEG, RATE_HZ = (960, 540), 75.0, 60
+SIZE, FOV_DEG = (960, 540), 75.0
 # A pixel has jumped if its light changes by this share of the picture's mean, or its range by this.
 LIGHT_JUMP, RANGE_JUMP = 0.25, 0.01
 
@@ -52,10 +53,10 @@ def cracks(depth):
 def fly(world, options):
     from immersive.app.visit import Visit
 
-    state = place(world, Viewpoint(options.time, ride="flight")).state
+    state = place(world, Viewpoint(options.time, ride="flight", play=options.play)).state
     with closing(Visit(world, state, quality_named(options.quality), FOV_DEG)) as visit:
         visit.arrive(wholly=True)
-        renderer, state, last, rows = visit.renderer, visit.state, None, []
+        renderer, state, last, rows, worst = visit.renderer, visit.state, None, [], 0.0
         state, first_s = replace(state, exposure=replace(state.exposure, automatic=False)), None
         while state.ride is not None:
             view = View(body_from_window(state.rig), centred_tangents(FOV_DEG, SIZE))
@@ -71,8 +72,11 @@ def fly(world, options):
                 pops = np.abs(depth - old_depth) > RANGE_JUMP * old_depth
                 shares = (100 * np.count_nonzero(each) / ground for each in (pops, jumps))
                 rows.append((state.ride.time_s, cracks(now[1]), *shares, renderer.ground.late))
-            last, state = (view, now), step(world, state, Inputs(), 1 / RATE_HZ)
-            time.sleep(max(first_s + len(rows) / RATE_HZ - time.perf_counter(), 0.0))
+                if options.out and rows[-1][3] > worst:
+                    worst, pair = rows[-1][3], np.dstack((old_light, light, light)) / (3 * mean)
+                    Image.fromarray(np.uint8(255 * pair.clip(0, 1) ** 0.5)).save(options.out)
+            last, state = (view, now), step(world, state, Inputs(), 1 / options.rate)
+            time.sleep(max(first_s + len(rows) / options.rate - time.perf_counter(), 0.0))
         print(f"{renderer.driver.renderer}: {len(rows)} frames, {rows[-1][0]:.0f} s of flight")
         print(f"in {time.perf_counter() - first_s:.0f} s")
     return np.array(rows)
@@ -85,7 +89,11 @@ if __name__ == "__main__":
     parser.add_argument("--at", type=lambda text: tuple(map(float, text.split(","))))
     parser.add_argument("--time")
     parser.add_argument("--quality", default="high")
-    parser.add_argument("--out", help="a .npy file for each frame's figures")
+    parser.add_argument("--play", type=float, default=0.0, help="seconds of the flight to skip")
+    parser.add_argument("--rate", type=float, default=60.0, help="frames a second")
+    parser.add_argument(
+        "--out", help="a picture of the worst jump in light: red before, cyan after"
+    )
     chosen = parser.parse_args()
     with Simulator(*chosen.sources) as simulator, closing(OffscreenContext()):
         if chosen.low:
@@ -98,5 +106,3 @@ if __name__ == "__main__":
         print(
             f"{name} jumps at % of ground: {median=:.4f} {p99=:.4f} {most=:.4f} at {when_s:.1f} s"
         )
-    if chosen.out:
-        np.save(chosen.out, table)

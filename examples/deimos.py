@@ -9,15 +9,15 @@ from pathlib import Path
 
 from immersive import Simulator
 
-VIEW = {"eye": (-12e3, -38e3, 10e3), "target": (0, 0, 0), "sun_dir": (0.75, -0.65, 0.1)}
-FOV_DEG, SPACING_M = 26, 150 / 8
+VIEW = {"eye": (-12e3, -38e3, 10e3), "target": (0, 0, 0), "sun_dir": (0.6, -0.8, 0.1)}
+FOV_DEG, SPACING_M = 24, 150 / 8
 
 
 def pictures(deimos: Simulator, folder: Path, size: int = 1024, quality: str = "high") -> None:
     lens = {"fov": FOV_DEG, "size": (size, size), "quality": quality}
     deimos.render(source_mesh=True, **lens, **VIEW).save(folder / "deimos-imported.png")
     deimos.render(**lens, **VIEW).save(folder / "deimos-enhanced.png")
-    protons = {"flux_cm2_s": 100_000, "min_mev": 5}
+    protons = {"flux_cm2_s": 30_000, "min_mev": 5}
     camera = deimos.camera("amica", size=size, fov_deg=FOV_DEG, protons=protons, quality=quality)
     camera.capture(**VIEW).save(folder / "deimos-camera.png", 8)
 

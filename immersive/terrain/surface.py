@@ -155,10 +155,12 @@ class Surface:
         """Return the untouched ground. The renderer adds the soil to it, whenever that changes."""
         return GroundTile(*self._shape(grid), self.tint(grid, grid.spacing_m))
 
-    def tint(self, where: Grid | Array, spacing_m: float = 0.0) -> Tint | None:
+    def tint(
+        self, where: Grid | Array, spacing_m: float = 0.0, patched: bool = True
+    ) -> Tint | None:
         """Return the factor of any maps and patches, on a grid or at unit vectors (..., 3)."""
         tint = None if self._drape is None else self._drape.tint(where, spacing_m)
-        if self._patches is None:
+        if self._patches is None or not patched:
             return tint
         points_m = self.body.radius_m * (where.up_body() if isinstance(where, Grid) else where)
         invented = patch_tint(self._patches, self.seed, points_m, spacing_m)

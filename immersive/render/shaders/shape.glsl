@@ -10,7 +10,7 @@ struct Regolith {
     vec3 up;  // The figure's own normal, without its relief.
     float brightness;
     vec3 tint;
-    float spacing_m;  // Of the finest relief that is in `normal`.
+    float spacing_m;  // Of the finest relief that is in `normal`; 0 for the source, which has no grain.
     vec3 receiver_m;  // Where it takes its shadows from.
 };
 
@@ -40,7 +40,7 @@ Regolith regolith_at(Hit hit, float pixel_m) {
         bool faceted = (hit.instance.traits >> 16) != 0u;
         vec3 normal = faceted ? hit.face_normal : hit.normal;
         float lift_m = faceted ? 0.0 : 0.02 * hit.instance.ground_m;
-        return Regolith(normal, hit.normal, 1.0, MESH_TINT * color * color, hit.instance.ground_m, hit.point_m + lift_m * normal);
+        return Regolith(normal, hit.normal, 1.0, MESH_TINT * color * color, faceted ? 0.0 : hit.instance.ground_m, hit.point_m + lift_m * normal);
     }
     int slot = int(hit.instance.traits >> 18), level = int(255.0 * color.z + 0.5);
     vec2 texel = 255.0 * color.xy;
@@ -94,13 +94,20 @@ Grain shape_grain_at(Regolith ground, vec3 point_m, vec3 eye, float pixel_m, out
 Regolith regolith_at(Hit hit, float pixel_m) { return Regolith(hit.normal, hit.normal, 1.0, vec3(1.0), 1.0, hit.point_m); }
 #endif
 
+// Past the terminator, the ground that shades small relief is too near it for the cascades.
+float short_of_night(Regolith ground) {
+    return GRAIN_SCALES > 0 && ground.spacing_m > 0.0 ? smoothstep(-0.25, -0.12, dot(ground.up, sun_direction)) : 1.0;
+}
+
 // The share of the Sun that a hit sees. On a small body's ground, `hit.normal` becomes the relief's.
 float sun_at_hit(inout Hit hit) {
     vec3 point_m = hit.point_m, normal = hit.face_normal;
+    float day = 1.0;
     if (is_shape(hit.instance)) {
         Regolith ground = regolith_at(hit, 0.0);
         point_m = ground.receiver_m;
         normal = hit.normal = ground.normal;
+        day = short_of_night(ground);
     }
-    return dot(normal, sun_direction) > 0.0 ? sun_past_ground(point_m) * sun_past_objects(point_m, normal) : 0.0;
+    return dot(normal, sun_direction) > 0.0 ? day * sun_past_ground(point_m) * sun_past_objects(point_m, normal) : 0.0;
 }

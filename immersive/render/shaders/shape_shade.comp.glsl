@@ -30,11 +30,12 @@ vec3 shape_radiance(ivec3 pixel, int s) {
     Grain grain = Grain(1.0, 1.0, vec2(0.0), 0.0);
     vec3 slope = vec3(0.0);
 #if GRAIN_SCALES > 0
-    grain = shape_grain_at(ground, hit.point_m, eye, pixel_m, slope);
+    if (ground.spacing_m > 0.0) grain = shape_grain_at(ground, hit.point_m, eye, pixel_m, slope);
 #endif
     normal = ground.normal;
     brightness = ground.brightness;
     vec3 radiance = sun_irradiance_w_m2 * reflected(sun_direction) * mix(1.0, grain.sunlight, shadows_shown(dot(sun_direction, eye)));
+    radiance *= short_of_night(ground);
     if (radiance.g > 0.0) radiance *= sun_past_objects(ground.receiver_m, ground.normal);
     normal = normalize(ground.normal - 0.7 * (slope - dot(slope, ground.normal) * ground.normal));
     float around = (ROUGH_SKYLINE + 0.5 - 0.5 * dot(normal, ground.up)) * max(dot(ground.up, sun_direction), 0.0);
@@ -51,10 +52,13 @@ void main() {
     vec4 depths = vec4(0.0);
     float sky = 0.0;
     bool others = false;
+    int named = 0;
     for (int s = 0; s < SAMPLES; ++s) {
         float depth = object_depth(pixel, s);
+        uint id = triangle_at(pixel, s);
+        named |= int(depth > 0.0 && id != 0u && names_shape(id)) << s;
         if (depth == 0.0) sky += 1.0;
-        else if (names_shape(triangle_at(pixel, s))) depths[s] = depth;
+        else if (names_shape(id)) depths[s] = depth;
         else others = true;
     }
     if (others) list_pixels(pixel, 1);
@@ -63,7 +67,9 @@ void main() {
     while (depths != vec4(0.0)) {
         bvec4 same = greaterThan(ONE_SLOPE * depths, vec4(largest(depths)));
         depths *= vec4(not(same));
-        vec3 exposed = min(shape_radiance(pixel, same.x ? 0 : same.y ? 1 : same.z ? 2 : 3) * radiance_gain, BRIGHTEST);
+        int group = int(dot(vec4(same), vec4(1, 2, 4, 8)));
+        int s = findLSB((group & named) != 0 ? group & named : named != 0 ? named : group);
+        vec3 exposed = min(shape_radiance(pixel, s) * radiance_gain, BRIGHTEST);
         sum += weighted(exposed, dot(vec4(same), vec4(1.0)));
     }
     imageStore(radiance_image, pixel, vec4(sum.rgb / sum.a, 2.0));

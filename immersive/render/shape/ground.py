@@ -184,7 +184,7 @@ class ShapeGround(Ground):
         figure = surface.model.source if source else surface.figure
         vertices_m, triangles, _ = figure.tree
         facet_m = math.sqrt(2 * surface.model.report.area_m2 / len(triangles))
-        tint = surface.tint(unit_rows(vertices_m.astype(float)), facet_m)
+        tint = surface.tint(unit_rows(vertices_m.astype(float)), facet_m, patched=not source)
         colors: Array = np.ones(vertices_m.shape) if tint is None else tint.astype(float)
         if not source:
             colors *= 1 + surface.vertex_brightness[:, None]
