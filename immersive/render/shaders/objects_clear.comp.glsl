@@ -1,14 +1,10 @@
-// Empties the objects' depth, and the names of samples that may be given none.
+// Empties the objects' depth.
 #include "samples.glsl"
 
 layout(local_size_x = 8, local_size_y = 8) in;
 layout(binding = IMAGE_OBJECT_DEPTH) writeonly uniform uimage2DArray object_depth_image;
-layout(binding = IMAGE_OBJECT_ID) writeonly uniform uimage2DArray object_id_image;
 
 void main() {
     ivec3 pixel = ivec3(gl_GlobalInvocationID);
-    for (int s = 0; s < SAMPLES; ++s) {
-        imageStore(object_depth_image, sample_texel(pixel, s), uvec4(0u));
-        if (SMALL_BODY != 0 && SAMPLES > 1) imageStore(object_id_image, sample_texel(pixel, s), uvec4(0u));
-    }
+    for (int s = 0; s < SAMPLES; ++s) imageStore(object_depth_image, sample_texel(pixel, s), uvec4(0u));
 }

@@ -22,19 +22,13 @@ bool worth_drawing(int view, ivec2 low, ivec2 high) { return true; }
 
 uint rank_of(uint id);
 
-// A small body's ground is shaded once a pixel, so it names one sample there. The others stay 0.
-bool named;
-#define ENOUGH(id) (SAMPLES > 1 && named && names_shape(id))
-
 void cover(int view, ivec2 pixel, int s, float depth, uint id) {
-    named = false;
     if (depth >= 1.0) return;
     ivec3 texel = sample_texel(ivec3(pixel, view), s);
     // Positive floats sort as their bits do.
     if (naming.x == 0) {
         imageAtomicMax(object_depth_image, texel, floatBitsToUint(depth));
     } else if (imageLoad(object_depth_image, texel).x == floatBitsToUint(depth)) {
-        named = true;
         if (PRECISE != 0 && naming.x == 1) imageAtomicMax(object_id_image, texel, rank_of(id));
         else if (PRECISE == 0 || imageLoad(object_id_image, texel).x == rank_of(id)) imageStore(object_id_image, texel, uvec4(id));
     }

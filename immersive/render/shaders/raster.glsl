@@ -10,7 +10,6 @@
 //   bool first_round()                           whether big triangles are still to be queued
 //   bool worth_drawing(int target, ivec2 low, ivec2 high)
 //   void cover(int target, ivec2 texel, int s, float closeness, uint id)
-// and may define ENOUGH(id), which is true if a triangle's later samples in that texel can be left.
 #include "queues.glsl"
 #include "samples.glsl"
 
@@ -79,9 +78,6 @@ void fill(Triangle t, ivec2 texel, uint id) {
         vec3 at = vec3(vec2(texel - t.low) + sample_offset_px(s), 1.0);
         if (all(greaterThanEqual(at * t.edges, vec3(0.0)))) {
             cover(t.target, texel, s, clamp(dot(at, t.plane), t.closeness.x, t.closeness.y), id);
-#ifdef ENOUGH
-            if (ENOUGH(id)) break;
-#endif
         }
     }
 }

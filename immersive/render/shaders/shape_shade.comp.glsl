@@ -52,13 +52,10 @@ void main() {
     vec4 depths = vec4(0.0);
     float sky = 0.0;
     bool others = false;
-    int named = 0;
     for (int s = 0; s < SAMPLES; ++s) {
         float depth = object_depth(pixel, s);
-        uint id = triangle_at(pixel, s);
-        named |= int(depth > 0.0 && id != 0u && names_shape(id)) << s;
         if (depth == 0.0) sky += 1.0;
-        else if (names_shape(id)) depths[s] = depth;
+        else if (names_shape(triangle_at(pixel, s))) depths[s] = depth;
         else others = true;
     }
     if (others) list_pixels(pixel, 1);
@@ -67,9 +64,7 @@ void main() {
     while (depths != vec4(0.0)) {
         bvec4 same = greaterThan(ONE_SLOPE * depths, vec4(largest(depths)));
         depths *= vec4(not(same));
-        int group = int(dot(vec4(same), vec4(1, 2, 4, 8)));
-        int s = findLSB((group & named) != 0 ? group & named : named != 0 ? named : group);
-        vec3 exposed = min(shape_radiance(pixel, s) * radiance_gain, BRIGHTEST);
+        vec3 exposed = min(shape_radiance(pixel, same.x ? 0 : same.y ? 1 : same.z ? 2 : 3) * radiance_gain, BRIGHTEST);
         sum += weighted(exposed, dot(vec4(same), vec4(1.0)));
     }
     imageStore(radiance_image, pixel, vec4(sum.rgb / sum.a, 2.0));
