@@ -1,6 +1,8 @@
 """Rocks that stop a walker: each is a convex outline, against which a step is swept."""
 
 import math
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -14,11 +16,13 @@ from immersive.terrain.rock_rays import body_from_unit
 from immersive.terrain.rock_rows import MIN_DIAMETER_M, octave_of
 from immersive.terrain.rock_shapes import MAX_RADIUS, outline_points
 from immersive.terrain.rocks import RockField
+from immersive.terrain.turns import wait_for_turn
 
 _TURNS = np.arange(32) * 2 * np.pi / 32
 _SIDES = np.stack((np.cos(_TURNS), np.sin(_TURNS)), axis=1)
 _BLOCK_M = 8.0
 _STRIDE_M = 4.0
+_AHEAD_M, _MOST_COMING = 2.5, 6
 _REACH_M = _BLOCK_M + _STRIDE_M + 2.0
 _JUMP_M = 200.0  # A longer step is a change of place, not a walk.
 _GAP_M = 1e-4
@@ -36,6 +40,9 @@ class Obstacles(NamedTuple):
 
 
 _held: WeakKeyDictionary[RockField, tuple[object, Obstacles]] = WeakKeyDictionary()
+# Among many rocks a block takes several frames, so the one that a walker nears is made beforehand.
+_coming: WeakKeyDictionary[RockField, dict[object, Future[Obstacles]]] = WeakKeyDictionary()
+_worker = ThreadPoolExecutor(1, "obstacles")
 
 
 def push_out(
@@ -61,15 +68,32 @@ def push_out(
             field, from_body_m, from_body_m + half_m, radius_m, step_height_m, edits
         )
         return push_out(field, middle_m, middle_m + half_m, radius_m, step_height_m, edits)
-    x, y, z = from_body_m.tolist()
-    key = (round(x / _BLOCK_M), round(y / _BLOCK_M), round(z / _BLOCK_M), step_height_m, edits)
+    key, coming = (_block_m(from_body_m), step_height_m, edits), _coming.setdefault(field, {})
     held = _held.get(field)
     if held is None or held[0] != key:
-        origin_m = np.array(key[:3]) * _BLOCK_M
-        _held[field] = held = key, obstacles(field, origin_m, _REACH_M, step_height_m, edits)
+        job = coming.pop(key, None)
+        _held[field] = held = (
+            key,
+            (
+                job.result()
+                if job is not None and job.done()
+                else obstacles(field, np.array(key[0]), _REACH_M, step_height_m, edits)
+            ),
+        )
+    if step_m:
+        block_m = _block_m(from_body_m + (to_body_m - from_body_m) * (_AHEAD_M / step_m))
+        if block_m != key[0] and (ahead := (block_m, step_height_m, edits)) not in coming:
+            if len(coming) >= _MOST_COMING:
+                coming.pop(next(iter(coming))).cancel()
+            request = field, np.array(block_m), _REACH_M, step_height_m, edits
+            coming[ahead] = _worker.submit(obstacles, *request, wait_for_turn)
     if not len(held[1].tops_m):
         return to_body_m
     return _slide(*held[1], from_body_m, to_body_m, float(radius_m))
+
+
+def _block_m(point_body_m: Array) -> tuple[float, ...]:
+    return tuple(_BLOCK_M * round(part / _BLOCK_M) for part in point_body_m.tolist())
 
 
 def obstacles(
@@ -78,6 +102,7 @@ def obstacles(
     within_m: float,
     step_height_m: float,
     edits: RockEdits | None = None,
+    pause: Callable[[], None] = lambda: None,
 ) -> Obstacles:
     """Return the outlines of the rocks near a point that stand higher than a step."""
     body_from_here = body_from_local(*lat_lon_deg(field.surface.up_at(vec3(origin_body_m))))
@@ -89,12 +114,16 @@ def obstacles(
             octave, origin_body_m, within_m + 2 * MAX_RADIUS * MIN_DIAMETER_M * 2**octave
         )
     ]
+    for cell in cells:
+        pause()
+        field.cell(cell)
     rocks = field.gather(cells, edits)
     offsets_m = (rocks["centre_body_m"] - origin_body_m) @ body_from_here
     radii_m = MAX_RADIUS * rocks["diameter_m"]
     close = np.hypot(offsets_m[:, 0], offsets_m[:, 1]) < within_m + radii_m
     extents_m, tops_m = [], []
     for index in np.flatnonzero(close & (radii_m - rocks["ground_m"] > step_height_m)):
+        pause()
         rock = rocks[index]
         here_from_unit = body_from_here.T @ body_from_unit(rock)
         points_m = outline_points(field.shapes[rock["shape"]]) @ here_from_unit.T
