@@ -1,4 +1,4 @@
-"""Bare pictures of shapes against Embree on their meshes: python -m benchmarks.shapes FILE.obj..."""
+"""Bare shapes against Embree on their meshes: python -m benchmarks.shapes FILE.obj..."""
 
 import sys
 from pathlib import Path

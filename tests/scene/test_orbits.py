@@ -26,10 +26,8 @@ def circle_km(seconds):
 
 
 STATES = [(f"2027-01-01T00:{m:02}:00", *map(str, circle_km(60 * m))) for m in range(0, 60, 2)]
-OEM = "\n".join(
-    ("CCSDS_OEM_VERS = 2.0", "META_START", *map(" = ".join, KEYS.items()), "META_STOP")
-    + tuple(map(" ".join, STATES))
-)
+HEAD = "CCSDS_OEM_VERS = 2.0", "META_START", *map(" = ".join, KEYS.items()), "META_STOP"
+OEM = "\n".join((*HEAD, *map(" ".join, STATES)))
 
 
 def tagged(names, values):

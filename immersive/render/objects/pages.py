@@ -80,6 +80,7 @@ class Pages:
         self._lamps: Sequence[Lamp] = ()
         self._epoch = self._anchor_m = 0
         self._casters = self._shown = False
+        self._culls_behind, self._sunward_places = basis.macros["SMALL_BODY"], np.zeros(_SUN_MAPS)
 
     def build(self, macros: Macros, queues: Queues) -> None:
         self._queues = queues
@@ -126,6 +127,12 @@ class Pages:
         first_pages = np.rint(at_pages) - _MAP_PAGES // 2
         block["maps"][:, :2] = (at_pages - first_pages) * self._texels
         block["keys"][:_SUN_MAPS, :2] = first_pages
+        if self._culls_behind:
+            # A map leaves out casters over its width behind the origin, and is read to half that.
+            places = np.floor(origin_m[2] * self._pages_per_m[:, 0] / (_MAP_PAGES / 2))
+            for index in np.flatnonzero(places != self._sunward_places).tolist():
+                self.forget(slice(index, index + 1))
+            self._sunward_places = places
         sunward_m = float(origin_m[2]) / basis.scale
         if abs(sunward_m - self._anchor_m) > _ANCHOR_CLOSENESS_M / 2:
             self._anchor_m = round(sunward_m)

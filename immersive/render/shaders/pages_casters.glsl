@@ -43,6 +43,8 @@ bool find_shadow(Caster caster, int map, out Shadow shadow) {
     float radius_m = caster.radius_m;
     if (map < SUN_MAPS) {
         shadow.texel_m = 1.0 / sun_maps[map].z;
+        // A small body's far side would fill every page, and lies behind all that reads this map.
+        if (SMALL_BODY != 0 && centre.z + radius_m < -float(map_texels(map)) * shadow.texel_m) return false;
         box = centre.xyxy + vec4(-caster.reach_m, caster.reach_m) * sun_maps[map].z;
     } else {
         if (centre.w < -radius_m) return false;
