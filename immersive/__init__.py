@@ -4,12 +4,14 @@ from immersive.app.cockpit.excavation import Excavation
 from immersive.app.commands.haptics_check import check_haptics
 from immersive.app.commands.haptics_device import Haptics
 from immersive.app.layouts import check_layout
+from immersive.app.planning.drive import Drive, RoverReading
 from immersive.app.report import RunReport
 from immersive.app.rocks import Rocks
 from immersive.app.sensing.instruments import Camera, Lidar
 from immersive.app.simulator import Simulator
 from immersive.errors import ImmersiveError
 from immersive.geometry.local_frame import LocalFrame
+from immersive.planning.results import Map, Measurement, Outlook, TraverseReport
 from immersive.regolith.shapes import ToolShape
 from immersive.regolith.soil import Soil
 from immersive.regolith.solver import Regolith
@@ -18,6 +20,7 @@ from immersive.render.frame import Frame
 from immersive.scene.sightings import Probe, Sighting
 from immersive.scene.soils import soil_named
 from immersive.scene.trajectory import Trajectory
+from immersive.scene.traverse import Pin, Traverse
 from immersive.sensors.capture import Capture
 from immersive.sensors.lidar import Scan
 from immersive.terrain.rock_edits import PlacedRock
@@ -27,16 +30,22 @@ __version__ = "0.1.0"
 __all__ = [
     "Camera",
     "Capture",
+    "Drive",
     "Excavation",
     "Frame",
     "Haptics",
     "ImmersiveError",
     "Lidar",
     "LocalFrame",
+    "Map",
+    "Measurement",
+    "Outlook",
+    "Pin",
     "PlacedRock",
     "Probe",
     "Regolith",
     "Rocks",
+    "RoverReading",
     "RunReport",
     "Scan",
     "ShapeReport",
@@ -46,6 +55,8 @@ __all__ = [
     "Tool",
     "ToolShape",
     "Trajectory",
+    "Traverse",
+    "TraverseReport",
     "__version__",
     "check_haptics",
     "check_layout",

@@ -4,6 +4,7 @@ import io
 import logging
 import os
 import sys
+from collections.abc import Callable
 
 import typer
 
@@ -18,19 +19,25 @@ from immersive.app.commands.doctor import doctor
 from immersive.app.commands.export import export
 from immersive.app.commands.fetch import fetch
 from immersive.app.commands.haptics import haptics
+from immersive.app.commands.map import map_
+from immersive.app.commands.measure import measure
 from immersive.app.commands.node import node
+from immersive.app.commands.outlook import HELP, outlook
 from immersive.app.commands.probe import probe
 from immersive.app.commands.regolith import regolith
 from immersive.app.commands.render import render
 from immersive.app.commands.run import run
 from immersive.app.commands.serve import serve
 from immersive.app.commands.shape import shape
+from immersive.app.commands.traverse import traverse
+from immersive.app.commands.trick import trick
 from immersive.app.commands.wall import wall
 from immersive.errors import ImmersiveError
 
-_COMMANDS = {
-    c.__name__: c
-    for c in (run, render, probe, serve, compare, shape, export, node, fetch, doctor, bench)
+_COMMANDS: dict[str, Callable[..., None]] = {
+    **{each.__name__.rstrip("_"): each for each in (run, render, probe, map_, traverse, measure)},
+    **dict.fromkeys(HELP, outlook),
+    **{each.__name__: each for each in (serve, compare, shape, export, node, fetch, doctor, bench)},
 }
 
 app = typer.Typer(
@@ -39,12 +46,13 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in _COMMANDS.values():
-    app.command()(command)
+for name, command in _COMMANDS.items():
+    app.command(name, help=HELP.get(name))(command)
 app.add_typer(camera, name="camera")
 app.add_typer(catalogue, name="catalogue")
 app.add_typer(haptics, name="haptics")
 app.add_typer(regolith, name="regolith")
+app.add_typer(trick, name="trick")
 app.add_typer(wall, name="wall")
 
 

@@ -35,7 +35,7 @@ class Desk:
     def read(self, visit: Visit, dt_s: float, into: Inputs) -> Requests:
         """Add to the inputs, and return what the keys and the panel's last frame ask for."""
         state, cockpit, panel = visit.state, visit.cockpit, self._panel
-        editing = state.editing.tool != "off"
+        editing = state.editing.tool != "off" or state.plan.tool != "off"
         window = self._window.poll(left_points=editing)
         pressed = self._controls.read(window, self._gamepad.poll(), state, dt_s, into, cockpit)
         for action, do in (
@@ -53,6 +53,7 @@ class Desk:
         self.closed = window.close_requested or "quit" in pressed
         panel.count_frame(dt_s)
         panel.visible ^= "panel" in pressed
+        panel.turn_page("plan" in pressed)
         panel.help_visible ^= "help" in pressed
         for action, label in ("go_to", "Go to"), ("date", "Date"):
             if action in pressed:

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from immersive.app.cockpit.settings import with_own_device
+from immersive.app.planning.errands import PlanErrands
 from immersive.app.requests import Requests
 from immersive.app.saving import Saver
 from immersive.app.visit import Visit
@@ -30,8 +31,10 @@ class Errands:
         self._opening: Future[tuple[World, Placement, Path | None]] | None = None
         self._opened: World | None = None
         self._shots: list[Future[Path]] = []
+        self._plans = PlanErrands(folder)
 
     def close(self) -> None:
+        self._plans.close()
         self._workers.shutdown()
         if self._opening is not None and self._opening.exception() is None:
             self._opening.result()[0].close()
@@ -40,6 +43,7 @@ class Errands:
 
     def attend(self, visit: Visit, asked: Requests) -> Visit:
         """Return the visit to go on with: a new one, once a site has opened."""
+        self._plans.attend(visit, asked)
         if asked.screenshot and (image := visit.screenshot()) is not None:
             self._shots.append(self._workers.submit(self._save_shot, image))
         if asked.sources and self._opening is not None:
@@ -58,7 +62,7 @@ class Errands:
                 visit = self._move(visit, *opening.result())
         except ImmersiveError as error:
             visit.tell(str(error))
-        visit.unsaved = self._saver.unsaved(visit.state.rock_edits)
+        visit.unsaved = self._saver.unsaved(visit.state.rock_edits, visit.state.plan)
         return visit
 
     def rescue(self, visit: Visit) -> str:
@@ -77,6 +81,7 @@ class Errands:
             world.close()
             raise
         old, start = visit.state, placement.state
+        self._plans.stop()
         visit.close()
         if self._opened is not None:
             self._opened.close()

@@ -1,4 +1,4 @@
-"""What a wearer's hands do: work the wrist panel, and edit rocks."""
+"""What a wearer's hands do: work the wrist panel, and edit rocks and plans."""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from displays.headset import Hand, HeadsetFrame
+from immersive.app.planning.tool import PlanTool, removal
 from immersive.app.requests import Requests
 from immersive.app.rock_tool import RockTool
 from immersive.geometry.triples import Pose, crossed, dot, moved, normalised, scaled
@@ -26,6 +27,7 @@ _WRIST_M, _OVER_WRIST_M = 0.04, 0.08
 _NEAREST_PANEL_M = 0.15
 # Long enough for the depth test to end it, so that a frame casts no ray.
 _EDITING_POINTER_M, _IDLE_POINTER_M = 60.0, 1.0
+_PLANNING_POINTER_M = 2000.0
 _DOUBLINGS_PER_S, _TURN_DEG_PER_S = 1.0, 90.0
 _UP = (0.0, 1.0, 0.0)
 
@@ -35,7 +37,7 @@ class HandControls:
 
     def __init__(self, wrist: "WristPanel | None") -> None:
         self.panel_open = False
-        self._wrist, self._tool = wrist, RockTool()
+        self._wrist, self._tool, self._plan_tool = wrist, RockTool(), PlanTool()
         self._corners_m: Corners | None = None
 
     def read(
@@ -46,7 +48,11 @@ class HandControls:
             return frame
         (left, right), actions = frame.hands, frame.actions
         self.panel_open ^= "menu" in actions.pressed and self._wrist is not None
-        editing = visit.state.editing.tool != "off"
+        planning = visit.state.plan.tool != "off"
+        editing, tool = (
+            planning or visit.state.editing.tool != "off",
+            self._plan_tool if planning else self._tool,
+        )
         grips = left.tracking_from_grip, right.tracking_from_grip
         aims = left.tracking_from_aim, right.tracking_from_aim
         if not self.panel_open:
@@ -62,11 +68,12 @@ class HandControls:
             self._follow(left, frame)
             hit = _panel_hit(self._corners_m, hand) if self._corners_m and hand else None
             self._wrist.draw(visit, hit and hit[:2], actions.select, dt_s, asked)
-        length_m = hit[2] if hit else _EDITING_POINTER_M if editing else _IDLE_POINTER_M
+        reach_m = _PLANNING_POINTER_M if planning else _EDITING_POINTER_M
+        length_m = hit[2] if hit else reach_m if editing else _IDLE_POINTER_M
         pointer_m = hand and (hand.origin_m, moved(hand.origin_m, hand.forward, length_m))
         into.hands = Hands(grips, aims, pointer_m, self._corners_m)
-        if aim is None or not editing or (hit and not self._tool.holding):
-            self._tool.release()
+        if aim is None or not editing or (hit and not tool.holding):
+            tool.release()
             return frame
         with visit.telling_refusals():
             self._edit(frame, visit, aim, dt_s, into)
@@ -76,7 +83,8 @@ class HandControls:
     def _edit(
         self, frame: HeadsetFrame, visit: "Visit", aim: Array, dt_s: float, into: Inputs
     ) -> None:
-        tool, actions, world, state = self._tool, frame.actions, visit.world, visit.state
+        actions, world, state = frame.actions, visit.world, visit.state
+        tool = self._tool if state.plan.tool == "off" else self._plan_tool
         if not actions.grab:
             tool.release()
         if not tool.holding and not actions.pressed & {"select", "grab"}:
@@ -85,6 +93,9 @@ class HandControls:
         ray, mark = Ray(np.array(origin_m), np.array(forward)), state.editing.mark
         if not tool.holding:
             into.commands.append(tool.press(world, state, ray, "select" in actions.pressed))
+        elif isinstance(tool, PlanTool):
+            deletes = "select" in actions.pressed
+            into.commands += removal(state.plan) if deletes else tool.drag(world, state, ray, dt_s)
         elif "select" in actions.pressed and mark is not None:
             into.commands.append(commands.RemoveRock(mark.rock.id or 0))
         else:

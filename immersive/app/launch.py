@@ -14,12 +14,14 @@ from displays.context import OffscreenContext, has_desktop
 from displays.errors import DisplayError
 from displays.headset import Headset
 from immersive.app.folders import check_folder
+from immersive.app.planning.staging import mapping_from, opening, staged
 from immersive.app.report import RunReport, report_of
 from immersive.errors import ImmersiveError
 from immersive.files import read_text, shipped
 from immersive.render.quality import Quality, quality_named
 from immersive.scene import commands
 from immersive.scene.dig_spec import DigSpec
+from immersive.scene.sites import Source
 from immersive.scene.state import Comfort, State
 from immersive.scene.viewpoint import Viewpoint, place
 from immersive.scene.world import World
@@ -50,6 +52,7 @@ class RunOptions:
     dig: DigSpec = dataclasses.field(default_factory=DigSpec)
     demo: bool = False
     camera: str | None = None
+    trick: Source | None = None
 
 
 def launch(world: World, viewpoint: Viewpoint, options: RunOptions) -> RunReport:
@@ -60,6 +63,8 @@ def launch(world: World, viewpoint: Viewpoint, options: RunOptions) -> RunReport
     if options.frames is not None and options.frames < 1:
         raise ImmersiveError("--frames must be 1 or more.")
     world.mounts.check()
+    if options.trick is not None:
+        mapping_from(options.trick)
     state = place(world, viewpoint).state
     state = apply(world, state, commands.SetPlayback(options.rate, False), None)
     state = apply(world, state, commands.SetCamera(options.camera), None)
@@ -79,7 +84,8 @@ def launch(world: World, viewpoint: Viewpoint, options: RunOptions) -> RunReport
             check_folder(options.folder, "Give another --out.")
             _log.info("There is no headset and no desktop, so here are some views of the site.")
             quality = quality_named(options.quality or "high")
-            return write_tour(world, state, quality, options)
+            with staged(world, state, options.trick) as still:
+                return write_tour(world, still, quality, options)
         return _run(stack, world, state, options, window, headset)
 
 
@@ -112,10 +118,14 @@ def _run(
         wrist = stack.enter_context(closing(WristPanel(wall)))
     errands = stack.enter_context(closing(Errands(world, options.scene_file, options.folder)))
     quality = live_quality(options.quality)
-    visit = Visit(world, state, quality, options.fov_deg, headset is not None, options.dig)
+    visit = Visit(
+        world, opening(world, state), quality, options.fov_deg, headset is not None, options.dig
+    )
     loop = Loop(visit, headset, desk, errands, wrist, wall)
     stack.callback(lambda: loop.visit.close())
     visit.begin(options.demo)
+    if options.trick is not None:
+        visit.planner.connect(options.trick, state)
     if desk or headset:
         visit.arrive()
     _log.info("Standing in %s.", world.title)

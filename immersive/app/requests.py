@@ -20,6 +20,8 @@ class Requests:
     sources: Sequence[Source] = ()
     screenshot: bool = False
     save: bool = False
+    find_route: bool = False
+    export: bool = False
     preset: str | None = None
     pattern: str | None = None
     restart: str | None = None

@@ -14,6 +14,7 @@ from immersive.app.cockpit.excavation import Excavation
 from immersive.app.cockpit.settings import check_names, chosen_dig, dig_spec
 from immersive.app.display_errors import display_errors
 from immersive.app.exploring import Exploring
+from immersive.app.planning.api import Planning
 from immersive.app.report import RunReport
 from immersive.app.rocks import Rocks
 from immersive.app.sensing.api import Sensing
@@ -46,7 +47,7 @@ Numbers = Sequence[float]
 MAX_PIXELS = 1 << 26
 
 
-class Simulator(Sensing, Exploring):
+class Simulator(Sensing, Exploring, Planning):
     """A scene to probe, render and stand in.
 
     Arguments are the command line's options, with the same names, units and defaults. Bad input
@@ -139,6 +140,7 @@ class Simulator(Sensing, Exploring):
         trails: bool | None = None,
         dust: float | None = None,
         source_mesh: bool = False,
+        trick: Source | None = None,
         fov: float = 75.0,
         size: tuple[int, int] = (1280, 720),
         stereo: bool = False,
@@ -146,14 +148,18 @@ class Simulator(Sensing, Exploring):
     ) -> Frame:
         """Return a finished picture and its layers. In stereo, `size` is each eye's."""
         viewpoint = _viewpoint(locals())
+        from immersive.app.planning.staging import staged
         from immersive.scene.viewpoint import place
+        from immersive.simulation.rig import body_from_window
 
         check_lens(fov, size)
         world = self._world(detail_by_default=True)
         placement = place(world, viewpoint)
-        view = View(placement.body_from_camera, centred_tangents(fov, size))
-        with world.driven_until(play):
-            return self._still(placement.state, view.stereo() if stereo else (view,), size, quality)
+        with staged(world, placement.state, trick) as state:
+            moved = state.rig is not placement.state.rig
+            pose = body_from_window(state.rig) if moved else placement.body_from_camera
+            view = View(pose, centred_tangents(fov, size))
+            return self._still(state, view.stereo() if stereo else (view,), size, quality)
 
     def dig(
         self,
@@ -182,12 +188,14 @@ class Simulator(Sensing, Exploring):
         preset: str | None = None,
         scale: float = 1.0,
         quality: str | None = None,
+        trick: Source | None = None,
         **viewpoint: Any,
     ) -> "list[NDArray[np.uint8]]":
         """Return a finished picture of each window of a layout, in sRGB bytes.
 
         `viewpoint` is that of `render`, from `time` to `source_mesh`.
         """
+        from immersive.app.planning.staging import staged
         from immersive.app.wall.options import wall_options
         from immersive.scene.viewpoint import Viewpoint, place
 
@@ -198,8 +206,8 @@ class Simulator(Sensing, Exploring):
         self._make_context_current()
         from immersive.app.wall.stills import draw_wall
 
-        with display_errors(), world.driven_until(state.play_s):
-            return draw_wall(world, state, layout, preset, chosen, scale)
+        with display_errors(), staged(world, state, trick) as still:
+            return draw_wall(world, still, layout, preset, chosen, scale)
 
     def run(
         self,
@@ -225,6 +233,7 @@ class Simulator(Sensing, Exploring):
         trails: bool | None = None,
         dust: float | None = None,
         source_mesh: bool = False,
+        trick: Source | None = None,
         fov: float = 75.0,
         size: tuple[int, int] = (1280, 720),
         quality: str | None = None,
@@ -281,6 +290,7 @@ class Simulator(Sensing, Exploring):
             spec,
             demo,
             camera,
+            trick,
         )
         with display_errors():
             return launching.launch(self._world(detail_by_default=True), viewpoint, options)

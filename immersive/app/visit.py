@@ -13,6 +13,7 @@ from OpenGL import GL
 from displays.frame import Eye, Picture
 from immersive.app.cockpit.cockpit import Cockpit
 from immersive.app.cockpit.screen import camera_view
+from immersive.app.planning.planner import Planner
 from immersive.app.viewfinder import Viewfinder, Viewfinders
 from immersive.errors import ImmersiveError
 from immersive.geometry.vectors import Array
@@ -60,7 +61,7 @@ class Visit:
         self.world, self.state, self.fov_deg = world, state, fov_deg
         self.renderer = Renderer(world, quality, sizes=2)  # A view and a camera.
         self.treading = Treading(world)
-        self.cockpit = Cockpit(world, dig)
+        self.cockpit, self.planner = Cockpit(world, dig), Planner(world)
         self.target: Target | None = None
         self._notice, self._notice_until_s = "", 0.0
         self._last_view: View | None = None
@@ -74,6 +75,7 @@ class Visit:
         try:
             self.cockpit.close()
         finally:
+            self.planner.close()
             self._finders.close()
             self.renderer.close()
 
@@ -128,6 +130,7 @@ class Visit:
 
     def advance(self, inputs: Inputs, dt_s: float) -> None:
         state, cockpit, head = self.state, self.cockpit, inputs.tracking_from_head
+        planner = self.planner
         for command in inputs.commands:
             with self.telling_refusals():
                 if isinstance(command, commands.DigCommand):
@@ -136,9 +139,14 @@ class Visit:
                     state = apply(self.world, state, command, head)
             if isinstance(command, commands.Recentre):
                 cockpit.recentre()
+                planner.recentre()
         state = cockpit.follow(state)
         while cockpit.digger.news:
             self.tell(cockpit.digger.news.pop(0))
+        if planner.link is not None:
+            state = planner.link.follow(state, dt_s)
+        while planner.news:
+            self.tell(planner.news.popleft())
         inputs.metered_w_m2_sr = self.renderer.meter.read()
         stepped = step(self.world, state, inputs, dt_s)
         if stepped.clock.paused and not state.clock.paused:
@@ -152,7 +160,7 @@ class Visit:
         if stepped.dig or stepped.screen or stepped.camera:
             size_px = (16, 9) if self.target is None else self.target.size_px
             stepped = cockpit.with_screen(stepped, head, centred_tangents(self.fov_deg, size_px))
-        self.state = stepped
+        self.state = planner.illustrated(self.treading.with_dust(stepped, dt_s), head)
 
     def draw(self, size_px: tuple[int, int], eyes: Sequence[Eye] = ()) -> Picture:
         """Draw a headset's eyes or, without any, the window's view."""

@@ -10,8 +10,10 @@ from displays.window_input import WindowInput
 from immersive.app.cockpit.cockpit import Cockpit
 from immersive.app.cockpit.mouse import steer
 from immersive.files import shipped
+from immersive.planning.kinds import KINDS
 from immersive.scene import commands
 from immersive.scene.exposure import Exposure
+from immersive.scene.plan_spec import Seat
 from immersive.scene.state import State
 from immersive.scene.toml_files import read_toml
 from immersive.simulation.inputs import Inputs
@@ -21,6 +23,7 @@ _TURN_DEG_PER_S = 80.0
 _SPEED_PER_NOTCH = 1.25
 _TIME_JUMP_S = 6 * 3600.0
 _EXPOSURE_STEP_EV = 0.5
+_NEXT_SEAT: dict[str, Seat] = {"off": "seat", "seat": "chase", "chase": "off"}
 _PAD_SHIFT = "right_thumb"
 
 
@@ -76,6 +79,10 @@ class WindowControls:
         ):
             right = forward = up = turn = scroll = 0.0
             drag_px = (0.0, 0.0) if window.left_drag else drag_px
+        if state.rover is not None and state.rover.seat != "off":
+            # The arrows steer, the triggers drive, and the right stick still looks.
+            into.steer, forward, up = axis("turn_right", "turn_left"), forward + up, 0.0
+            turn -= into.steer
         into.move = into.move[0] + right, into.move[1] + forward, into.move[2] + up
         into.fast |= "fast" in held
         into.turn_deg += turn * _TURN_DEG_PER_S * dt_s + drag_px[0] * _DRAG_DEG_PER_PX
@@ -105,7 +112,7 @@ def _applies(dig_action: str, state: State) -> bool:
         return False
     if dig_action in ("stop", "reset"):
         return state.dig.stopped == (dig_action == "reset")
-    return state.editing.tool == "off"
+    return state.editing.tool == state.plan.tool == "off"
 
 
 def _command(action: str, state: State) -> commands.Command | None:
@@ -143,6 +150,14 @@ def _command(action: str, state: State) -> commands.Command | None:
             return commands.ShowSource(not state.shows_source)
         case "ride":
             return commands.NextRide()
+        case "overhead":
+            return commands.ShowOverhead(state.overhead is None)
+        case "map":
+            overlay, kinds = state.plan.overlay, [*KINDS, None]
+            index = kinds.index(overlay.map) + 1 if overlay.map in kinds else 0
+            return commands.SetOverlay(replace(overlay, map=kinds[index % len(kinds)]))
+        case "rover":
+            return commands.SetSeat(_NEXT_SEAT[state.rover.seat if state.rover else "off"])
         case "dig":
             return commands.StartDig() if state.dig is None else commands.StopDig()
         case "edit":

@@ -23,6 +23,7 @@ from immersive.render.lamps import LampBlock
 from immersive.render.macros import shader_macros
 from immersive.render.meter import Meter
 from immersive.render.objects.objects import Objects
+from immersive.render.plan_drawing import PlanDrawing
 from immersive.render.quality import Quality
 from immersive.render.raster import Queues
 from immersive.render.shading import Shading
@@ -72,6 +73,7 @@ class Renderer:
             self._grain = None if world.surface.detail is None else Grain(owner, macros)
             self._air = Air(owner, world) if macros["AIR"] else None
             self._trails = Trails(owner, world, basis, macros)
+            self._plan = PlanDrawing(owner, world, basis, macros, software)
             self._coarse_depth = TargetProgram(owner, "coarse_depth.comp.glsl", macros)
             self._views, self._lamps = ViewBlock(owner), LampBlock(owner)
         except BaseException:
@@ -128,6 +130,7 @@ class Renderer:
     def settle_shapes(self, state: State, views: Sequence[View], wholly: bool = True) -> Focus:
         """Do as `settle`, but leave the light as it is."""
         self._rebind()
+        self._plan.view = views[0]
         focus, lighting = focus_of(self.world.surface, views), self.world.lighting(state)
         while True:
             self.ground.stream(state, focus, hurry=True)
@@ -166,6 +169,7 @@ class Renderer:
         `with_depth` also fills the target's `coarse_depth`.
         """
         target, focus = self.target(size_px, len(views)), focus_of(self.world.surface, views)
+        self._plan.view = views[0]
         self.timer.mark("start")
         self.ground.stream(state, focus, hurry=False)
         self.timer.mark("upload")
@@ -192,13 +196,14 @@ class Renderer:
         with self.timer.as_one("arm's camera"):
             self.shading.set_lighting(self.world.lighting(state), exposure.gain)
             self.draw_ground([view], target)
-            self._finish(replace(bare, exposure=exposure, vignette=0.0), target, part=Camera)
+            bare = replace(bare, exposure=exposure, vignette=0.0, board=None)
+            self._finish(bare, target, part=Camera)
         return target
 
     def stream(self, state: State, views: Sequence[View]) -> None:
         """Begin a live frame of several insets, which together show these views."""
         self._rebind()
-        focus = focus_of(self.world.surface, views)
+        self._plan.view, focus = views[0], focus_of(self.world.surface, views)
         self.ground.stream(state, focus, hurry=False)
         self._follow(state, focus)
         self._prepare_next(state)
@@ -271,6 +276,9 @@ class Renderer:
         if state.shows_trails:
             self._trails.draw(state, target)
             self.timer.mark("trails")
+        if state.board is not None:
+            self._plan.draw(state, target)
+            self.timer.mark("plan")
         self.digging.draw_ghosts(target, self.timer)
 
     def _use(self, target: Target) -> Target:

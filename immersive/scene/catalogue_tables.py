@@ -105,7 +105,7 @@ def _equals(cell: str, value: float) -> bool:
         return False
 
 
-def _split(lines: Iterator[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
+def split_rows(lines: Iterator[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
     if delimiter == " ":
         lines = (line.replace("\t", " ").strip() for line in lines)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
@@ -118,7 +118,7 @@ def _split(lines: Iterator[str], delimiter: str) -> Iterator[tuple[int, list[str
 def _delimited(text: str, spec: CatalogueSpec) -> Table:
     try:
         skipped, delimiter = _find_header(text, spec)
-        rows = _split(islice(io.StringIO(text), skipped, None), delimiter)
+        rows = split_rows(islice(io.StringIO(text), skipped, None), delimiter)
         table = Table(_uncommented(next(rows)[1], delimiter))
         names = [name_and_unit(header) for header in table.headers]
         for line, cells in rows:
@@ -186,7 +186,7 @@ def _find_header(text: str, spec: CatalogueSpec) -> tuple[int, str]:
         for skipped, line in enumerate(lines):
             for delimiter in delimiters:
                 following = lines[skipped : skipped + 4] if line.count('"') % 2 else [line]
-                cells = next(_split(iter(following), delimiter), (0, []))[1]
+                cells = next(split_rows(iter(following), delimiter), (0, []))[1]
                 if len(cells) <= _MAX_COLUMNS and is_header(cells, spec.fields):
                     return skipped, delimiter
     first = next((line.strip() for line in lines if line.strip()), "")
@@ -201,7 +201,7 @@ def _json(text: str, spec: CatalogueSpec) -> list[Table]:
         try:
             document = json.loads(text)
         except json.JSONDecodeError as error:
-            document = _forgiven(text, error)
+            document = forgiven_json(text, error)
     except json.JSONDecodeError as error:
         raise CatalogueError(
             f"is not valid JSON: {error.msg} on line {error.lineno}, "
@@ -234,7 +234,7 @@ def _json(text: str, spec: CatalogueSpec) -> list[Table]:
     return list(full.values())
 
 
-def _forgiven(text: str, error: json.JSONDecodeError) -> Any:
+def forgiven_json(text: str, error: json.JSONDecodeError) -> Any:
     """Read JSON Lines, and JSON with comments or trailing commas."""
     if error.msg == "Extra data" and text.lstrip().partition("\n")[0].rstrip().endswith("}"):
         return json.loads("[" + re.sub(r"\}[ \t]*(?=\n\s*\{)", "},", text) + "]")

@@ -4,9 +4,14 @@ from typing import Literal
 
 import msgspec
 
+from immersive.geometry.vectors import Vec3
 from immersive.scene.dig_spec import DigMode, DigSpec, LinkSpec
 from immersive.scene.exposure import Exposure
+from immersive.scene.plan import PlanTool
+from immersive.scene.plan_spec import Overlay, RoverMode, Seat
+from immersive.scene.radio_spec import Tower
 from immersive.scene.state import Comfort, Tool
+from immersive.scene.traverse import Pin, Traverse
 from immersive.terrain.rock_edits import PlacedRock
 
 
@@ -147,6 +152,67 @@ class Redo(_Command, frozen=True):
     pass
 
 
+class SetPlanTool(_Command, frozen=True):
+    tool: PlanTool
+
+
+class Select(_Command, frozen=True):
+    """A pin or a tower, as the plan's tool has it."""
+
+    index: int | None
+
+
+class PutPin(_Command, frozen=True):
+    """Replace a pin, put one before it, or with None remove it. `continues` is as for rocks."""
+
+    index: int
+    pin: Pin | None
+    inserts: bool = False
+    continues: bool = False
+
+
+class PutTower(_Command, frozen=True):
+    index: int
+    tower: Tower | None
+    inserts: bool = False
+    continues: bool = False
+
+
+class SetTraverse(_Command, frozen=True):
+    traverse: Traverse
+
+
+class SetOverlay(_Command, frozen=True):
+    overlay: Overlay
+
+
+class MeasureAt(_Command, frozen=True):
+    """Begin a measurement, or end the one that has begun."""
+
+    point_body_m: Vec3
+
+
+class SetSpot(_Command, frozen=True):
+    """Chart the skyline of a place, or with None that of the viewer."""
+
+    at: tuple[float, float] | None
+
+
+class ShowOverhead(_Command, frozen=True):
+    shown: bool
+
+
+class StartRover(_Command, frozen=True):
+    """To follow the traverse, it is put `time_s` into that, and so is the clock."""
+
+    mode: RoverMode
+    time_s: float = 0.0
+
+
+class SetSeat(_Command, frozen=True):
+    seat: Seat
+
+
 class StartDig(_Command, frozen=True):
     """Set the arm down, and end any dig before. With no `spec`, the scene's is taken."""
 
@@ -172,6 +238,9 @@ class SetDigMode(_Command, frozen=True):
 # These are a Digger's work, and `apply` passes them by.
 DigCommand = StartDig | StopDig | SetLink | SetBlackout | SetDigMode
 EditCommand = SetTool | SelectRock | PutRock | RemoveRock | Undo | Redo
+PlanCommand = (
+    SetPlanTool | Select | PutPin | PutTower | SetTraverse | SetOverlay | MeasureAt | SetSpot
+)
 Command = (
     SetTime
     | SetPlayback
@@ -195,6 +264,10 @@ Command = (
     | SetCamera
     | NextCamera
     | ShowHistogram
+    | ShowOverhead
+    | StartRover
+    | SetSeat
+    | PlanCommand
     | EditCommand
     | DigCommand
 )

@@ -1,7 +1,7 @@
 """The lights in the sky, as they are seen from one place."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -75,6 +75,11 @@ def lighting_from(
         toward_body, radius_rad, uncovered_share(apart_rad, radius_rad, earth.shadow_radius_rad)
     )
     return Lighting(sun, _irradiance_w_m2(sun_m), earth, sky.body_from_j2000)
+
+
+def with_earth(sky: SkyPositions, toward_body: Vec3) -> SkyPositions:
+    """Return the sky with the Earth in another direction, as far away."""
+    return replace(sky, earth_body_m=np.array(toward_body) * length(sky.earth_body_m))
 
 
 def _earth(sky: SkyPositions, sun_body_m: Array, eclipses: bool) -> Earth:

@@ -20,6 +20,7 @@ from immersive.scene.catalogue_spec import MAX_BYTES, CatalogueSpec
 from immersive.scene.dig_spec import DigSpec
 from immersive.scene.fixtures import ModelSpec
 from immersive.scene.known_bodies import body_name
+from immersive.scene.plan_spec import Overlay
 from immersive.scene.scene import VERSION, Scene, with_paths
 from immersive.scene.soil_spec import SoilSpec
 from immersive.sky.dsk import read_dsk
@@ -52,6 +53,7 @@ def files_of(scene: Scene) -> list[tuple[Path, ...]]:
     shapes = scene.shape, *(each.shape for each in scene.orbiters)
     single = [*scene.kernels, *(each.path for each in scene.catalogues if each.path)]
     single += [each.path for each in shapes if each and each.path]
+    single += [scene.traverse] if isinstance(scene.traverse, str) else []
     single += [each.oem for each in scene.orbiters if each.oem]
     single += [each.camera for each in scene.cameras if Path(each.camera).suffix]
     single += [scene.surface] if scene.surface.lower().endswith(".toml") else []
@@ -125,6 +127,7 @@ def _within_limit(data: bytes) -> bytes:
 def _portable(scene: Scene) -> Scene:
     """Return the same scene without what depends on this machine's folders or connections."""
     scene = replace(scene, dig=DigSpec(), soil=SoilSpec())  # Only the master changes the ground.
+    scene = replace(scene, heat_maps=(), overlay=Overlay())  # And only the master makes maps.
     scene = _with_paths_and_keys(scene, lambda name: str(Path(name).expanduser().absolute()))
     if any(each.url is not None for each in scene.catalogues):
         body = _body_of(scene)

@@ -14,12 +14,16 @@ from immersive.scene.instruments import camera_named, parse_changes, preset_name
 from immersive.scene.scene import Scene
 from immersive.scene.state import State
 
+MAST = "mast"
+# Whichever rover is driven carries this one.
+_MAST = MountSpec("navcam", MAST, offset_m=(0.0, 1.2, 2.0), look=(0.0, -15.0))
+
 
 class Mount:
     """`model` is the index of the model that carries the camera, or None for the viewer."""
 
     def __init__(self, scene: Scene, spec: MountSpec) -> None:
-        self.name, self.model = spec.title, None
+        self.name, self.model, self._on_rover = spec.title, None, spec is _MAST
         if spec.on.casefold() != HELMET:
             self.model = model_index(scene, spec.on)
             if self.model is None:
@@ -33,7 +37,9 @@ class Mount:
 
     def body_from_camera(self, state: State, head_body: Pose) -> Array:
         origin_m, forward, up = head_body
-        if self.model is not None:
+        if self._on_rover and state.rover is not None:
+            origin_m, forward, up = state.rover.pose
+        elif self.model is not None:
             prop = state.props[self.model]
             origin_m, forward, up = prop.origin_body_m, prop.forward_body, prop.up_body
         # Between the steps of a drive, a model's axes are not quite square.
@@ -53,6 +59,7 @@ class Mounts:
         for name in sorted(preset_names(), key=lambda name: name != HELMET):
             self._specs.setdefault(name, MountSpec(name))
         self.names = [spec.title for spec in self._specs.values()]
+        self._specs.setdefault(MAST, _MAST)
         self._made: dict[str, Mount] = {}
 
     def __getitem__(self, name: str) -> Mount:
@@ -71,7 +78,7 @@ class Mounts:
     def after(self, name: str | None) -> str | None:
         """Return the next camera in turn. None is the eye, which follows the last."""
         names = [None, *self.names, None]
-        return names[names.index(name) + 1]
+        return names[names.index(name) + 1] if name in names else None
 
 
 def model_index(scene: Scene, name: str) -> int | None:

@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Meta
 
 from immersive.scene.fixtures import Azimuth, Elevation, Place
+from immersive.scene.radio_spec import RelayRadio
 from immersive.terrain.small_body.spec import ShapeSpec
 
 FLIGHT = "flight"
@@ -25,6 +26,7 @@ class Orbiter(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defa
         trail_h: how long its trail is, before and after. At 0 it has none.
         trail_frame: "body" turns with the ground, and "inertial" with the stars.
         color: its trail's, in sRGB.
+        radio: makes it a relay.
     """
 
     name: str = ""
@@ -37,6 +39,7 @@ class Orbiter(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defa
     trail_h: Annotated[float, Meta(ge=0.0, le=1e5)] | None = None
     trail_frame: Literal["body", "inertial"] = "body"
     color: tuple[_Share, _Share, _Share] | None = None
+    radio: RelayRadio | None = None
 
     def __post_init__(self) -> None:
         if not self.name.strip() and self.oem is None:

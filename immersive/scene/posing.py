@@ -12,6 +12,7 @@ from immersive.geometry.chart import chart_origin
 from immersive.geometry.local_frame import LocalFrame
 from immersive.geometry.triples import crossed, moved, normalised, pose_of_camera
 from immersive.geometry.vectors import Array
+from immersive.scene.following import at_play
 from immersive.scene.scene import MAX_HEIGHT_M
 from immersive.scene.state import EYE_HEIGHT_M, Clock, Rig, State
 from immersive.scene.viewpoint import Placement
@@ -33,10 +34,8 @@ def posed(world: World, start: State, body_from_camera: Array, et_s: float, play
     up, right = normalised(head.origin_m), crossed(head.forward, head.up)
     level = crossed(up, right) if any(crossed(up, right)) else head.forward
     rig = Rig(moved(head.origin_m, up, -EYE_HEIGHT_M), normalised(level), flying=True)
-    state = replace(
-        start, clock=Clock(et_s), rig=rig, chart=chart_origin(up), play_s=play_s, ride=None
-    )
-    return world.stage.dressed(state, head)
+    state = replace(start, clock=Clock(et_s), rig=rig, chart=chart_origin(up), ride=None)
+    return world.stage.dressed(at_play(world, state, play_s), head)
 
 
 def checked_pose(pose: ArrayLike) -> Array:

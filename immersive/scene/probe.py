@@ -2,21 +2,16 @@
 
 import math
 
-import numpy as np
-
-from immersive.errors import ImmersiveError
-from immersive.geometry.body import az_el_deg, local_from_az_el, up_from_lat_lon
+from immersive.geometry.body import az_el_deg, up_from_lat_lon
 from immersive.geometry.vectors import Array
 from immersive.scene.lighting import Disc
 from immersive.scene.sightings import Probe, Sighting
+from immersive.scene.sky_paths import Skyline, sun_and_earth, times_of
 from immersive.scene.viewpoint import Placement
 from immersive.scene.world import World
 from immersive.sky.time import format_time
 from immersive.terrain.horizon import disc_visible, skyline_rad
 from immersive.terrain.rock_rays import disc_share
-
-MAX_STEPS = 1_000_000
-_BEARINGS = 720
 
 
 def probe(
@@ -78,25 +73,7 @@ def _lit_percent(
     world: World, axes: Array, eye_body_m: Array, et_s: float, until_et_s: float, step_s: float
 ) -> tuple[float, float]:
     """Return the share of a period in which any of the Sun, and any of the Earth, shows."""
-    if until_et_s <= et_s or step_s <= 0:
-        raise ImmersiveError("--until must come after --time, and --step must be above zero.")
-    if (until_et_s - et_s) / step_s > MAX_STEPS:
-        raise ImmersiveError(f"--until and --step make over {MAX_STEPS:,} steps. Lengthen --step.")
-    world.ephemeris.at(until_et_s, eye_body_m)  # Refuses a date past the kernels before the work.
-    track = []
-    for when_s in np.arange(et_s, until_et_s + 0.01, step_s):
-        lighting = world.lighting_at(when_s, eye_body_m)
-        assert lighting.earth is not None
-        both = lighting.sun, lighting.earth
-        track.append([(*disc.toward_body, disc.radius_rad, disc.uncovered) for disc in both])
-    discs = np.array(track)
-    east, north, up = np.moveaxis(discs[..., :3] @ axes, -1, 0)
-    bearings_deg = np.arange(_BEARINGS) * 360.0 / _BEARINGS
-    skylines = [
-        skyline_rad(world.surface, eye_body_m, axes @ local_from_az_el(bearing, 0.0), 0.004)
-        for bearing in bearings_deg
-    ]
-    skyline = np.interp(np.degrees(np.arctan2(east, north)), bearings_deg, skylines, period=360.0)
-    showing = (np.arcsin(up) + discs[..., 3] > skyline) & (discs[..., 4] > 0)
-    sun, earth = 100 * showing.mean(axis=0)
-    return float(sun), float(earth)
+    paths = sun_and_earth(world, eye_body_m, times_of(et_s, until_et_s, step_s))
+    skyline = Skyline(world.surface, eye_body_m, axes)
+    sun, earth = (100 * float((skyline.visible(path) > 0).mean()) for path in paths)
+    return sun, earth

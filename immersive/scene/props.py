@@ -16,6 +16,7 @@ class Prop(msgspec.Struct, frozen=True):
     Attributes:
         model: as `World.model` names it.
         joints: nodes, by name, and how far each is turned about its own x axis, in radians.
+        struts: some of those, each steered to the left in radians, and lifted.
         glowing: whether its emissive materials are on.
         seen, casts: whether it is drawn, and whether it casts shadows.
         ghost: whether it is outlined over the picture, whatever hides it.
@@ -31,6 +32,7 @@ class Prop(msgspec.Struct, frozen=True):
     seen: bool = True
     casts: bool = True
     ghost: bool = False
+    struts: tuple[tuple[str, float, float], ...] = ()
 
 
 def body_from_prop(prop: Prop) -> Array:
@@ -43,9 +45,13 @@ def body_from_prop(prop: Prop) -> Array:
 
 
 @lru_cache(32)
-def prop_from_nodes(model: Model, joints: tuple[tuple[str, float], ...]) -> Array:
+def prop_from_nodes(
+    model: Model,
+    joints: tuple[tuple[str, float], ...],
+    struts: tuple[tuple[str, float, float], ...] = (),
+) -> Array:
     """Return each node's pose, shape (nodes, 4, 4). Callers share it, and must not change it."""
-    angles_rad = dict(joints)
+    angles_rad, sprung = dict(joints), {name: rest for name, *rest in struts}
     poses = prop_from_nodes(model, ()).copy() if joints else np.empty((len(model.nodes), 4, 4))
     turned: set[int] = set()
     for index, node in enumerate(model.nodes):
@@ -53,6 +59,11 @@ def prop_from_nodes(model: Model, joints: tuple[tuple[str, float], ...]) -> Arra
             continue
         turned.add(index)
         pose = node.parent_from_node
+        if node.name in sprung:
+            (steer_rad, lift), pose = sprung[node.name], pose.copy()
+            cos, sin = math.cos(steer_rad), math.sin(steer_rad)
+            pose[:3, :2] = pose[:3, :2] @ np.array(((cos, -sin), (sin, cos)))
+            pose[:3, 3] += lift * pose[:3, 2]
         if angle_rad := angles_rad.get(node.name):
             cos, sin = math.cos(angle_rad), math.sin(angle_rad)
             pose = pose @ np.array(

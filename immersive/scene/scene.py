@@ -25,8 +25,18 @@ from immersive.scene.fixtures import (
 )
 from immersive.scene.lamps import Beam
 from immersive.scene.orbit_spec import MAX_HEIGHT_M, MAX_ORBITERS, MAX_WAYPOINTS, Orbiter, Waypoint
+from immersive.scene.plan_spec import (
+    MAX_HEAT_MAPS,
+    HeatMapSpec,
+    Limits,
+    Overlay,
+    RoverSpec,
+    Vehicle,
+)
+from immersive.scene.radio_spec import MAX_TOWERS, EarthRadio, Tower
 from immersive.scene.soil_spec import SoilSpec
 from immersive.scene.toml_files import read_toml
+from immersive.scene.traverse import Traverse
 from immersive.terrain.dem_spec import DemSpec
 from immersive.terrain.ground_spec import GroundSpec
 from immersive.terrain.rock_edits import NO_EDITS, RockEdits
@@ -80,6 +90,14 @@ class Scene(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
     cameras: Annotated[tuple[MountSpec, ...], msgspec.Meta(max_length=MAX_MODELS)] = ()
     orbiters: Annotated[tuple[Orbiter, ...], msgspec.Meta(max_length=MAX_ORBITERS)] = ()
     flight: Annotated[tuple[Waypoint, ...], msgspec.Meta(max_length=MAX_WAYPOINTS)] = ()
+    towers: Annotated[tuple[Tower, ...], msgspec.Meta(max_length=MAX_TOWERS)] = ()
+    earth: EarthRadio = EarthRadio()
+    heat_maps: Annotated[tuple[HeatMapSpec, ...], msgspec.Meta(max_length=MAX_HEAT_MAPS)] = ()
+    overlay: Overlay = Overlay()
+    traverse: str | Traverse | None = None
+    vehicle: Vehicle = Vehicle()
+    limits: Limits = Limits()
+    rover: RoverSpec = RoverSpec()
     helmet_beam: Beam = HELMET_BEAM
     dig: DigSpec = DigSpec()
     soil: SoilSpec = SoilSpec()
@@ -117,8 +135,18 @@ def _scene_in(text: str, path: Path) -> Scene:
     return replace(with_paths(scene, absolute), title=scene.title or path.stem)
 
 
-def write_scene(scene: Scene, path: Path) -> None:
+def write_scene(scene: Scene, path: Path) -> Scene:
+    """A traverse that has no file gets one beside it. Return the scene as it was written."""
+    if isinstance(scene.traverse, Traverse) and not (
+        scene.traverse.pins or scene.traverse.landmarks
+    ):
+        scene = replace(scene, traverse=None)
+    if isinstance(scene.traverse, Traverse):
+        beside = path.absolute().with_name(f"{path.stem}-traverse.json")
+        scene.traverse.save(beside)
+        scene = replace(scene, traverse=str(beside))
     _write(tomli_w.dumps({"version": VERSION, **_tables(scene, path)}), path)
+    return scene
 
 
 def rewrite_edits(scene: Scene, path: Path, first: Callable[[], None] = lambda: None) -> bool:
@@ -135,13 +163,17 @@ def rewrite_edits(scene: Scene, path: Path, first: Callable[[], None] = lambda: 
             soil = tomli_w.dumps({"soil": _tables(scene, path).get("soil", {})})
             text = f"{_SOIL_TABLE.sub('', text).rstrip()}\n\n{soil}".rstrip()
         text = f"{text}\n\n{edits}"
-        if _plain(_scene_in(text, path)) != _plain(scene):
+        if not is_same(_scene_in(text, path), scene):
             return False
         first()
         _write(text, path.resolve())
     except ImmersiveError:
         return False
     return True
+
+
+def is_same(first: Scene, second: Scene) -> bool:
+    return _plain(first) == _plain(second)
 
 
 def _tables(scene: Scene, path: Path) -> dict[str, object]:
@@ -197,6 +229,8 @@ def with_paths(scene: Scene, change: Callable[[str], str]) -> Scene:
         models=tuple(replace(model, name=model_name(model.name, change)) for model in scene.models),
         cameras=tuple(replace(m, camera=model_name(m.camera, change)) for m in scene.cameras),
         dems=tuple(replace(dem, path=change(dem.path)) for dem in scene.dem_specs()),
+        heat_maps=tuple(replace(each, path=change(each.path)) for each in scene.heat_maps),
+        traverse=change(scene.traverse) if isinstance(scene.traverse, str) else scene.traverse,
         dig=with_dig_paths(scene.dig, change),
         soil=replace(scene.soil, file=scene.soil.file and change(scene.soil.file)),
         kernels=tuple(map(change, scene.kernels)),

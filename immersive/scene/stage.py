@@ -14,7 +14,7 @@ from immersive.scene.fixtures import FLOOD_BEAM, HEADLAMP_BEAM, HELMET_BEAM, Lam
 from immersive.scene.footprint import footprint_of
 from immersive.scene.lamps import Beam, Lamp
 from immersive.scene.orbits import Orbits
-from immersive.scene.props import Prop, prop_from_nodes
+from immersive.scene.props import Prop, body_from_prop, prop_from_nodes
 from immersive.scene.scene import Scene
 from immersive.scene.stance import body_from_stances, wheels_of
 from immersive.scene.state import Rig, State
@@ -24,10 +24,13 @@ from immersive.terrain.soil_marks import MARK, Marks
 from immersive.terrain.surface import Surface
 
 Cast = tuple[tuple[Prop, ...], tuple[Lamp, ...]]
+Moved = tuple[tuple[int, Prop], ...]
 _Posed = tuple[Prop, list[Lamp]]
 # A helmet's lamps are this far from between the eyes, and dipped.
 _ASIDE_M, _ABOVE_M, _AHEAD_M = 0.16, 0.08, 0.1
 _SUIT_BEHIND_M = 0.25
+# The rover that comes to a scene that has none. It only ever stands where it is moved to.
+_SPARE = ModelSpec("rover", (0.0, 0.0), lamps=True)
 _DIP_COS, _DIP_SIN = math.cos(math.radians(11.0)), math.sin(math.radians(11.0))
 
 
@@ -36,7 +39,8 @@ class Stage:
         self, scene: Scene, surface: Surface, model_of: Callable[[str], Model], orbits: Orbits
     ) -> None:
         self._orbits, self._marks = orbits, not isinstance(surface, ShapeSurface)
-        self._helmet_beam = scene.helmet_beam
+        self._helmet_beam, self._surface, self._model_of = scene.helmet_beam, surface, model_of
+        self._specs, self._moved = (*scene.models, _SPARE), list[ModelSpec]()
         self._models = [_Placed(spec, surface, model_of(spec.key)) for spec in scene.models]
         self._posts = [(spec.on, _post(spec, surface)) for spec in scene.lamps]
         self.ruts = [
@@ -47,12 +51,22 @@ class Stage:
         ]
         self._drives = any(spec.drives for spec in scene.models)
         self._last: tuple[object, Cast] = None, ((), ())
-        self.has_lamps = bool(self._posts) or any(model.lamp_count for model in self._models)
-        self._lit_at_first = bool(self._cast(0.0, None)[1])
+        self._cast(0.0, None)
+
+    @property
+    def has_lamps(self) -> bool:
+        return bool(self._posts) or any(model.lamp_count for model in self._models)
+
+    def spec_of(self, index: int) -> ModelSpec:
+        return self._specs[index]
+
+    def prop_of(self, index: int, play_s: float) -> Prop:
+        """Return a model where the scene has it."""
+        return self._models[index].at(play_s, None)[0]
 
     def dressed(self, state: State, head_body: Pose, hands: tuple[Prop, ...] = ()) -> State:
         """Return the state with its props and lamps. Those that move with the viewer come last."""
-        props, lamps = self._cast(state.play_s, state.vehicle_lamps)
+        props, lamps = self._cast(state.play_s, state.vehicle_lamps, state.moved)
         props += self._orbits.props(state.clock.et_s)
         if state.dig is not None:
             props, lamps = props + state.dig.props, lamps + state.dig.lamps
@@ -65,17 +79,24 @@ class Stage:
     def trails(self, from_s: float, to_s: float) -> Marks | None:
         """Return the marks that models leave in a stretch of play."""
         # Joined as bytes: numpy would copy records field by field.
-        laid = bytearray().join(rut.between(from_s, to_s) for rut in self.ruts)
+        own = (rut for rut in self.ruts if rut.spec not in self._moved)
+        laid = bytearray().join(rut.between(from_s, to_s) for rut in own)
         return np.frombuffer(laid, MARK) if laid else None
 
-    def _cast(self, play_s: float, lit: bool | None) -> Cast:
+    def _cast(self, play_s: float, lit: bool | None, moved: Moved = ()) -> Cast:
         """`lit` switches every lamp on or off. None leaves each as the scene has it."""
-        key = play_s if self._drives else 0.0, lit
+        key = play_s if self._drives else 0.0, lit, moved
         if key != self._last[0]:
-            props = []
+            props, elsewhere, spare = [], dict(moved), len(self._specs) - 1
+            self._moved = [self._specs[index] for index in elsewhere]
+            if spare not in elsewhere:
+                del self._models[spare:]
+            elif len(self._models) == spare:
+                self._models.append(_Placed(_SPARE, self._surface, self._model_of(_SPARE.key)))
             lamps = [lamp for on, lamp in self._posts if (on if lit is None else lit)]
-            for model in self._models:
-                prop, own = model.at(play_s, lit)
+            for index, model in enumerate(self._models):
+                there = elsewhere.get(index)
+                prop, own = model.at(play_s, lit) if there is None else model.moved(there, lit)
                 props.append(prop)
                 lamps += own
             self._last = key, (tuple(props), tuple(lamps))
@@ -92,7 +113,7 @@ class Stage:
         )
 
     def any_lit(self, lit: bool | None) -> bool:
-        return self._lit_at_first if lit is None else lit and self.has_lamps
+        return bool(self._last[1][1]) if lit is None else lit and self.has_lamps
 
     def blocks(self, point_body_m: Vec3) -> bool:
         """Return whether a model leaves no room to stand at a point of the ground."""
@@ -124,6 +145,7 @@ class _Placed:
         is_lamp = [node.name.lower().startswith("lamp_") for node in model.nodes]
         frames = np.concatenate((np.eye(4)[None], prop_from_nodes(model, ())[is_lamp]))
         frames[:, :3, 3] *= spec.scale
+        self._lamp_frames = frames[1:]
         self.lamp_count = len(frames) - 1
         poses = body_from_stances(surface, spec, model)[:, None] @ frames
         # A row holds the origin, forward and up of the model, then those of each lamp.
@@ -148,6 +170,12 @@ class _Placed:
             for name, x_m, radius_m in self._wheels
         ]
         return self._posed([a + part * rise for a, rise in self._span[1]], tuple(joints), lit)
+
+    def moved(self, prop: Prop, lit: bool | None) -> _Posed:
+        lit = self._spec.lamps if lit is None else lit
+        poses = body_from_prop(replace(prop, scale=1.0))[:3] @ self._lamp_frames if lit else ()
+        lamps = [Lamp(vec3(p[:, 3]), vec3(p[:, 1]), vec3(p[:, 2]), self._beam) for p in poses]
+        return replace(prop, glowing=lit), lamps
 
     def _posed(self, row: list[float], joints: tuple[tuple[str, float], ...], lit: bool) -> _Posed:
         numbers = iter(row)

@@ -10,6 +10,7 @@ from immersive.geometry.vectors import Vec3
 from immersive.scene.dig import Dig
 from immersive.scene.exposure import Exposure
 from immersive.scene.lamps import Lamp
+from immersive.scene.plan import NO_PLAN, Board, Plan, Rover
 from immersive.scene.props import Prop
 from immersive.terrain.rock_edits import NO_EDITS, PlacedRock, RockEdits
 
@@ -112,7 +113,7 @@ class State(msgspec.Struct, frozen=True):
 
     Attributes:
         chart: the clipmap's.
-        sun_body: if set, it replaces SPICE's Sun.
+        sun_body, earth_body: if set, they replace SPICE's directions.
         play_s: real seconds for which the clock has run. Vehicles drive by it.
         vehicle_lamps: switches all lamps but the helmet's. None leaves each as the scene has it.
         shows_suit: whether the viewer casts a shadow.
@@ -123,6 +124,8 @@ class State(msgspec.Struct, frozen=True):
         camera: the one of `World.mounts` whose picture is shown. None is the eye.
         dust: if set, it replaces the optical depth of the World's air.
         shows_source: whether a small body is drawn from its file's own mesh.
+        moved: models, by their index, that stand here and not where the scene has them.
+        overhead: in the view from overhead, the rig to go back to.
     """
 
     clock: Clock
@@ -154,3 +157,9 @@ class State(msgspec.Struct, frozen=True):
     dust: float | None = None
     shows_source: bool = False
     shows_trails: bool = False
+    earth_body: Vec3 | None = None
+    plan: Plan = NO_PLAN
+    board: Board | None = None
+    overhead: Rig | None = None
+    rover: Rover | None = None
+    moved: tuple[tuple[int, Prop], ...] = ()

@@ -30,6 +30,8 @@ _KEYWORD_KEYS = (
     "along",
     "bayer",
     "returns",
+    "chart",
+    "view",
 )
 
 

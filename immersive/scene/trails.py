@@ -101,7 +101,7 @@ class Rut:
     ) -> None:
         """Without a `width_m`, the marks are those of boots."""
         assert spec.drives is not None
-        self._spec, self._drive = spec, spec.drives
+        self.spec, self._drive = spec, spec.drives
         self._surface, self._ring_m, self._width_m = surface, ring_m, width_m
         self.is_of_boots = width_m is None
         self._count = 2 * max(
@@ -127,7 +127,7 @@ class Rut:
         return seated(self._unseated(self._surface.body.radius_m), self._surface, False)
 
     def _unseated(self, body_m: float) -> Marks:
-        spec, ring_m, count = self._spec, self._ring_m, self._count
+        spec, ring_m, count = self.spec, self._ring_m, self._count
         axes, left = body_from_local(*spec.at), 1 if self._drive.turns == "left" else -1
         up, forward = axes[:, 2], axes @ local_from_az_el(spec.heading_deg, 0.0)
         inward, turns = left * np.cross(up, forward), np.arange(count) * math.tau / count
@@ -162,7 +162,7 @@ def ruts_of(spec: ModelSpec, model: Model, surface: Surface) -> list[Rut]:
         out_m = drive.radius_m + (x_m if drive.turns == "left" else -x_m) * spec.scale
         own_m = math.hypot(out_m, y_m * spec.scale)
         ring_m = next((each for each in rings if abs(each - own_m) < _SAME_TRACK_M), own_m)
-        width_m = min(_tyre_m(model, name) * spec.scale, LARGEST_M)
+        width_m = min(tyre_m(model, name) * spec.scale, LARGEST_M)
         if width_m > 0.01 and ring_m > max(
             width_m, 0.5
         ):  # Or else the wheel only turns on the spot.
@@ -170,7 +170,7 @@ def ruts_of(spec: ModelSpec, model: Model, surface: Surface) -> list[Rut]:
     return [Rut(spec, surface, ring_m, *ring) for ring_m, ring in rings.items()]
 
 
-def _tyre_m(model: Model, name: str) -> float:
+def tyre_m(model: Model, name: str) -> float:
     """Return the width of a wheel, with all that turns with it, where it nears the ground."""
     turning, points_m = set(), [np.zeros((0, 3))]
     for index, (node, pose) in enumerate(zip(model.nodes, prop_from_nodes(model, ()), strict=True)):

@@ -25,8 +25,11 @@ from immersive.geometry.vectors import Array, length, unit, vec3
 from immersive.geometry.view import pose_looking
 from immersive.scene.dates import well_lit_et_s
 from immersive.scene.exposure import MAX_EV100, MIN_EV100, Exposure
+from immersive.scene.following import carrying, started
+from immersive.scene.plan import Plan
 from immersive.scene.rides import passage_of, ride_named
 from immersive.scene.scene import MAX_DUST, MAX_HEIGHT_M
+from immersive.scene.schedule import start_of
 from immersive.scene.state import EYE_HEIGHT_M, Clock, Ride, Rig, State
 from immersive.scene.world import World
 from immersive.sky.time import parse_time
@@ -116,13 +119,17 @@ def place(
     _check(viewpoint)
     start, surface = world.scene.start, world.surface
     edits = world.scene.edits if edits is None else edits
-    home = start.at or lat_lon_deg(surface.centre_up_body)
+    scene, traverse = world.scene, world.traverse
+    first = next(((pin.lat_deg, pin.lon_deg) for pin in traverse.pins), None)
+    home = start.at or first or lat_lon_deg(surface.centre_up_body)
     given = lat_lon_deg(viewpoint.eye) if viewpoint.eye is not None else viewpoint.at
     at = home if given is None else given
     check_place(at[0], at[1])
-    time = start.time if viewpoint.time is None else viewpoint.time
+    time = (start_of(traverse) or start.time) if viewpoint.time is None else viewpoint.time
     ups = up_from_lat_lon(*home), up_from_lat_lon(*at)
     et_s = well_lit_et_s(world, *ups) if time is None else et_s_of(time)
+    if to_look and scene.rover.mode in ("follow", "physics"):
+        et_s += viewpoint.play
 
     # The scene's own ride is for those who name no place.
     free = to_look and given is None and viewpoint.height is None
@@ -205,11 +212,31 @@ def place(
         dust=viewpoint.dust,
         shows_source=viewpoint.source_mesh,
         shows_trails=start.trails if viewpoint.trails is None else viewpoint.trails,
+        plan=Plan(traverse, scene.towers, scene.overlay),
     )
+    if to_look and scene.rover.mode is not None:
+        # The scene's own seat is for those who name no place, too.
+        seat = scene.rover.view if free and ride is None else "off"
+        state = started(world, state, scene.rover.mode, seat, viewpoint.play)
+        if seat != "off":
+            state, pose = _aboard(world, state, viewpoint.look)
     if to_look:
         world.rocks.placed(edits)  # Refuses unknown kinds and shapes before any drawing.
         state = world.stage.dressed(state, pose_of_camera(pose))
     return Placement(state, float(stand.lat_deg), float(stand.lon_deg), stand.ground_m, pose)
+
+
+def _aboard(world: World, state: State, look: Numbers | None) -> tuple[State, Array]:
+    """Return the state of one who goes with the rover, and their camera's pose."""
+    assert state.rover is not None
+    rig, axes = state.rig, level_axes(state.rig.up)
+    if look is not None:
+        forward = vec3(axes @ local_from_az_el(look[0], 0.0))
+        rig = carrying(world, state.rover, replace(rig, forward_body=forward, pitch_deg=look[1]))
+    azimuth_deg = az_el_deg(rig.forward_body @ axes)[0]
+    ways = local_from_az_el(azimuth_deg, rig.pitch_deg), local_from_az_el(azimuth_deg + 90.0, 0.0)
+    pose = pose_looking(rig.floor_body_m + EYE_HEIGHT_M * axes[:, 2], *(axes @ way for way in ways))
+    return replace(state, rig=rig, chart=chart_origin(axes[:, 2])), pose
 
 
 def check_dust(world: World, optical_depth: float) -> None:

@@ -1,29 +1,37 @@
 """A World is a Scene with its files open: something to ask for heights and light."""
 
 import math
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from functools import cached_property
 from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
 
 from immersive.geometry.body import Body
 from immersive.geometry.mesh import Model
 from immersive.geometry.vectors import Vec3, VectorLike
 from immersive.scene.body_model import body_model
 from immersive.scene.catalogue import load_catalogues
+from immersive.scene.drawing import Drawing
 from immersive.scene.flight import Flight
 from immersive.scene.footing import Footing
 from immersive.scene.known_bodies import body_name, traits_of, with_traits
-from immersive.scene.lighting import Lighting, lighting_from
+from immersive.scene.lighting import Lighting, lighting_from, with_earth
 from immersive.scene.loose_soil import LooseSoil
 from immersive.scene.materials import material_named
 from immersive.scene.models import model_named
 from immersive.scene.mounts import Mounts
 from immersive.scene.orbits import Orbits, orbiter_key
 from immersive.scene.scene import Scene
+from immersive.scene.schedule import Schedule
 from immersive.scene.soil_file import read_soil
 from immersive.scene.stage import Stage
 from immersive.scene.state import State
 from immersive.scene.tool_models import equipment_model, is_equipment
+from immersive.scene.traverse import Traverse
 from immersive.sky.dsk import read_dsk
 from immersive.sky.ephemeris import Ephemeris
 from immersive.terrain.dem_pyramid import Progress
@@ -33,9 +41,12 @@ from immersive.terrain.rocks import RockField
 from immersive.terrain.small_body.model import ShapeModel
 from immersive.terrain.small_body.rocks import ShapeRocks
 from immersive.terrain.small_body.surface import ShapeSurface
+from immersive.terrain.soil_marks import Marks
 from immersive.terrain.stack import DemStack
 from immersive.terrain.surface import Surface
 
+T = TypeVar("T")
+GRAVITY_M_S2 = {"MOON": 1.62, "MARS": 3.71, "EARTH": 9.80665, "MERCURY": 3.70}
 _DAYS_H = {"MOON": 708.73, "MARS": 24.66}
 
 
@@ -52,6 +63,9 @@ class World:
         self.loose_soil: LooseSoil | None = None
         self._lit: tuple[object, Lighting] | None = None
         self._bodies: dict[str, Model] = {}
+        self.drawing = Drawing()
+        self._scheduled: tuple[Traverse, Schedule] | None = None
+        self._kept: dict[object, Any] = {}
 
     def _open(self, detail: bool, progress: Progress | None, files: ExitStack) -> None:
         scene, shape = self.scene, self.scene.shape
@@ -117,6 +131,43 @@ class World:
         return Stage(self.scene, self.surface, self.model, self.orbits)
 
     @cached_property
+    def measured(self) -> Surface:
+        """The ground without what is invented. A shape has only the one."""
+        if self.shape is not None or self.surface.detail is None:
+            return self.surface
+        surface = Surface(self.surface.stack, None, self.scene.seed)
+        self._files.callback(surface.close)
+        return surface
+
+    @cached_property
+    def traverse(self) -> Traverse:
+        """The scene's own, which has no pins if there is none."""
+        given = self.scene.traverse
+        return Traverse.read(given) if isinstance(given, str) else given or Traverse()
+
+    def schedule(self, traverse: Traverse) -> Schedule:
+        if (last := self._scheduled) is None or last[0] is not traverse:
+            speed_m_s = self.scene.vehicle.speed_m_s
+            self._scheduled = last = traverse, Schedule(traverse, self.measured, speed_m_s)
+        return last[1]
+
+    @cached_property
+    def ahead(self) -> ThreadPoolExecutor:
+        """A worker, for what a coming step will need."""
+        return self._files.enter_context(ThreadPoolExecutor(1, "ahead"))
+
+    def kept(self, make: Callable[["World"], T]) -> T:
+        """Return a cache of a higher layer's, which lasts as long as this world."""
+        if make not in self._kept:
+            self._kept[make] = make(self)
+        return self._kept[make]
+
+    @property
+    def gravity_m_s2(self) -> float:
+        """An unknown body is taken to be as dense as the Moon."""
+        return GRAVITY_M_S2.get(self.body.name, 1.62 * self.body.radius_m / 1_737_400.0)
+
+    @cached_property
     def mounts(self) -> Mounts:
         return Mounts(self.scene)
 
@@ -129,20 +180,27 @@ class World:
         return Flight(self.scene.flight, self.surface) if self.scene.flight else None
 
     def refurnish(self, scene: Scene) -> None:
-        """Take a scene that differs only in its fixtures, orbiters, flight, edits and soil file."""
+        """Take a scene that differs only in what stands, flies, is edited or is planned in it."""
         old = self.scene
         if (scene.models, scene.lamps, scene.orbiters) != (old.models, old.lamps, old.orbiters):
             self.__dict__.pop("stage", None)
             self.__dict__.pop("orbits", None)
         if scene.flight != old.flight:
             self.__dict__.pop("flight", None)
+        if scene.traverse is not old.traverse:
+            self.__dict__.pop("traverse", None)
         self.__dict__.pop("mounts", None)
+        self._scheduled = None
         self.scene = scene
 
-    def driven_until(self, play_s: float) -> AbstractContextManager[None]:
-        """Lay the tracks of so much play, for one picture only."""
-        marks = self.stage.trails(0.0, play_s) if play_s > 0 and self.surface.detail else None
-        return nullcontext() if marks is None else self.soil.marked_for_now(marks)
+    def driven_until(
+        self, play_s: float, more: Marks | None = None
+    ) -> AbstractContextManager[None]:
+        """Lay the tracks of so much play, and any `more`, for one picture only."""
+        own = self.stage.trails(0.0, play_s) if play_s > 0 and self.surface.detail else None
+        if not (parts := [marks for marks in (own, more) if marks is not None]):
+            return nullcontext()
+        return self.soil.marked_for_now(np.concatenate(parts))
 
     def lighting(self, state: State) -> Lighting:
         """Return the lights as the state's viewer sees them."""
@@ -152,15 +210,20 @@ class World:
         per_s = 1 if self.shape is None else 8
         et_s = round(state.clock.et_s * per_s) / per_s
         at_m = round(x / 64), round(y / 64), round(z / 64)
-        if self._lit is None or self._lit[0] != (et_s, at_m, state.sun_body):
+        placed = state.sun_body, state.earth_body
+        if self._lit is None or self._lit[0] != (et_s, at_m, placed):
             first_s, last_s = self.ephemeris.span_et_s
             within_s = min(max(et_s, first_s), last_s) if self.ephemeris.available else et_s
-            lighting = self.lighting_at(within_s, [64.0 * part for part in at_m], state.sun_body)
-            self._lit = (et_s, at_m, state.sun_body), lighting
+            lighting = self.lighting_at(within_s, [64.0 * part for part in at_m], *placed)
+            self._lit = (et_s, at_m, placed), lighting
         return self._lit[1]
 
     def lighting_at(
-        self, et_s: float, observer_body_m: VectorLike, sun_body: Vec3 | None = None
+        self,
+        et_s: float,
+        observer_body_m: VectorLike,
+        sun_body: Vec3 | None = None,
+        earth_body: Vec3 | None = None,
     ) -> Lighting:
         if self.spins and sun_body is None:
             turn = -math.tau * (et_s / self.day_s % 1.0)
@@ -168,9 +231,8 @@ class World:
                 None, (math.cos(turn), math.sin(turn), 0.0), self._traits.distance_au
             )
         by_hand = sun_body is not None and not self.ephemeris.available
-        return lighting_from(
-            None if by_hand else self.ephemeris.at(et_s, observer_body_m), sun_body
-        )
+        sky = None if by_hand else self.ephemeris.at(et_s, observer_body_m)
+        return lighting_from(with_earth(sky, earth_body) if sky and earth_body else sky, sun_body)
 
     def dust_in(self, state: State) -> float | None:
         return self.dust if state.dust is None else state.dust

@@ -13,7 +13,7 @@ from immersive.scene.dig import Grip
 from immersive.scene.dig_spec import DigSpec
 from immersive.scene.state import Rig
 from immersive.scene.tool_models import tool_wrist_m
-from immersive.scene.world import World
+from immersive.scene.world import GRAVITY_M_S2, World
 from immersive.simulation.arm import BASE_AT_M, HIP_M, LEG_BEARINGS_DEG, LEG_M, Arm, leg_rad
 from immersive.simulation.dig_layout import STROKE_M, Lane, Layout, spun
 from immersive.simulation.dig_packets import Maps
@@ -26,7 +26,6 @@ AHEAD_M = 1.3
 MAX_SLOPE_DEG = 15.0
 HOME_ABOVE_M = 0.12
 BEDROCK_M = 0.5
-_GRAVITY_M_S2 = {"MOON": 1.62, "MARS": 3.71, "EARTH": 9.80665, "MERCURY": 3.70}
 _BOULDER_M, _BOULDERS_WITHIN_M = 1.0, 40.0
 _RAYS_FROM_M = 2000.0
 _LANES_AT_M = tuple((x, y) for y in (-0.1, 0.2, -0.4) for x in (0.0, 0.14, 0.28))
@@ -56,7 +55,7 @@ def choose_plot(
 
 
 def gravity_of(world: World, spec: DigSpec) -> float:
-    if gravity_m_s2 := spec.gravity_m_s2 or _GRAVITY_M_S2.get(world.body.name):
+    if gravity_m_s2 := spec.gravity_m_s2 or GRAVITY_M_S2.get(world.body.name):
         return gravity_m_s2
     raise ImmersiveError("This body's gravity is not known. Give `gravity_m_s2` under [dig].")
 

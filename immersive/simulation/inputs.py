@@ -23,6 +23,7 @@ class Inputs:
     Attributes:
         move: right, forward and up, as shares of the speed.
         turn_deg: to the right, in this frame.
+        steer: a driver's, to the right, where `move` has none.
         tracking_from_head: None without a headset.
         tracking_from_aim: the hand that is aiming a teleport, if any.
         metered_w_m2_sr: the light meter's latest reading.
@@ -32,6 +33,7 @@ class Inputs:
     fast: bool = False
     turn_deg: float = 0.0
     pitch_deg: float = 0.0
+    steer: float = 0.0
     tracking_from_head: Array | None = None
     tracking_from_aim: Array | None = None
     hands: Hands | None = None

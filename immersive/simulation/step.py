@@ -1,5 +1,6 @@
 """One step of the world: a State and some Inputs in, the next State out."""
 
+import dataclasses
 import math
 from functools import lru_cache
 
@@ -8,18 +9,24 @@ from msgspec.structs import replace
 from immersive.errors import ImmersiveError
 from immersive.geometry.body import (
     az_el_deg,
+    lat_lon_deg,
     level_axes,
     local_from_az_el,
     up_from_lat_lon,
 )
 from immersive.geometry.chart import Origin, chart_origin
-from immersive.geometry.triples import dot, normalised
+from immersive.geometry.triples import crossed, dot, moved, normalised
 from immersive.geometry.vectors import Array, Vec3, unit, vec3
 from immersive.scene import commands
 from immersive.scene.exposure import MAX_EV100, MIN_EV100
+from immersive.scene.following import boarded as seated
+from immersive.scene.following import started
+from immersive.scene.schedule import start_of
 from immersive.scene.state import EYE_HEIGHT_M, Clock, Rig, State
-from immersive.scene.viewpoint import check_dust, check_height, check_place
+from immersive.scene.viewpoint import check_dust, check_height, check_place, et_s_of
 from immersive.scene.world import World
+from immersive.simulation.drafting import drafted, overhead
+from immersive.simulation.driving import driven
 from immersive.simulation.editing import edited
 from immersive.simulation.hands import gloves, with_pointer_and_panel
 from immersive.simulation.inputs import Inputs
@@ -34,6 +41,8 @@ MIN_SPEED_M_S, MAX_SPEED_M_S = 0.1, 50.0
 LONGEST_STRIDE_S = 0.5
 _VIGNETTE_S = 0.15
 _MAX_BIAS_EV = 10.0
+_STEP_OUT_M = 2.2
+_LEAVING = commands.GoTo, commands.SetFlying, commands.Teleport, commands.SetRide
 # Within 25° of its origin a chart is sure to be kept.
 _NEAR_CHART = math.cos(math.radians(25.0))
 
@@ -42,14 +51,26 @@ def step(world: World, state: State, inputs: Inputs, dt_s: float) -> State:
     """Advance by `dt_s` of real time. Commands are `apply`'s work, and come first."""
     stride_s, head = min(dt_s, LONGEST_STRIDE_S), inputs.tracking_from_head
     clock, chart, aim = _tick(world, state.clock, dt_s), state.chart, None
+    stood = state.rig
+    if state.rover is not None:
+        state = driven(world, state, inputs, clock, stride_s)
+        clock = state.clock
     ride, rig = carried(world, state, inputs, clock.et_s, stride_s)
-    if ride is None:
+    if (
+        state.overhead is not None and head is None
+    ):  # The keys pan, and the view stays straight down.
+        panning = dataclasses.replace(inputs, pitch_deg=0.0)
+        rig = walk(world, replace(rig, pitch_deg=0.0), state.rock_edits, panning, stride_s)
+        rig = replace(rig, pitch_deg=-90.0)
+    elif ride is None and not is_aboard(state):
         rig = walk(world, rig, state.rock_edits, inputs, stride_s)
-    if rig is not state.rig and dot(_chart_up(chart), normalised(rig.floor_body_m)) < _NEAR_CHART:
+    if rig is not stood and dot(_chart_up(chart), normalised(rig.floor_body_m)) < _NEAR_CHART:
         chart = chart_origin(unit(rig.floor_body_m), chart)
     if inputs.tracking_from_aim is not None:
         aim = aim_from(world, body_from_tracking(rig) @ inputs.tracking_from_aim, state.rock_edits)
     gliding = any(inputs.move) or (inputs.turn_deg != 0 and state.comfort.snap_turn_deg == 0)
+    if state.rover is not None and is_aboard(state):
+        gliding = math.hypot(*state.rover.velocity_m_s) > 0.2
     closed = float(gliding and state.comfort.vignette and head is not None)
     state = replace(
         state,
@@ -76,6 +97,21 @@ def step(world: World, state: State, inputs: Inputs, dt_s: float) -> State:
 
 def apply(world: World, state: State, command: commands.Command, head: Array | None) -> State:
     """Carry out a command, or raise ImmersiveError. `head` is in tracking space."""
+    if isinstance(command, commands.Undo | commands.Redo) and _is_drafting(state):
+        return replace(state, plan=drafted(state.plan, command))
+    if isinstance(command, commands.PlanCommand):
+        if isinstance(command, commands.SetPlanTool) and command.tool != "off":
+            state = apply(world, state, commands.SetTool("off"), head)
+            state = replace(state, camera=state.camera if head is not None else None)
+        return replace(state, plan=drafted(state.plan, command))
+    if isinstance(command, commands.SetTool) and command.tool != "off":
+        state = replace(state, plan=replace(state.plan, tool="off", selected=None))
+    if isinstance(command, _LEAVING) and not (
+        isinstance(command, commands.Teleport) and not (state.aim and state.aim.valid)
+    ):
+        state = replace(
+            state, overhead=None, rover=state.rover and replace(state.rover, seat="off")
+        )
     if isinstance(command, commands.EditCommand):
         edits, editing = edited(world.rocks, state.rock_edits, state.editing, command)
         # The mouse points into the eye's view.
@@ -83,6 +119,12 @@ def apply(world: World, state: State, command: commands.Command, head: Array | N
         return replace(state, rock_edits=edits, editing=editing, camera=camera)
     rig = state.rig
     match command:
+        case commands.ShowOverhead(shown):
+            state = overhead(world, state, shown)
+            return replace(state, chart=chart_origin(unit(state.rig.floor_body_m), state.chart))
+        case commands.StartRover() | commands.SetSeat():
+            state = _roving(world, state, command, head)
+            return replace(state, chart=chart_origin(unit(state.rig.floor_body_m), state.chart))
         case commands.SetHelmetLamps(on):
             return replace(state, helmet_lamps=on)
         case commands.SetVehicleLamps(on):
@@ -148,6 +190,52 @@ def apply(world: World, state: State, command: commands.Command, head: Array | N
             state = replace(state, ride=None)
             rig = set_down(world, rig, state.rock_edits, head)
     return replace(state, rig=rig)
+
+
+def is_aboard(state: State) -> bool:
+    return state.rover is not None and state.rover.seat != "off"
+
+
+def _is_drafting(state: State) -> bool:
+    """Whether undo is the plan's, and not the rocks'."""
+    idle = state.editing.tool == "off" and not (state.editing.undo or state.editing.redo)
+    return state.plan.tool != "off" or (idle and bool(state.plan.undo or state.plan.redo))
+
+
+def _roving(
+    world: World, state: State, command: commands.StartRover | commands.SetSeat, head: Array | None
+) -> State:
+    rover = state.rover
+    if isinstance(command, commands.SetSeat):
+        if command.seat == "off":
+            if rover is None or not is_aboard(state):
+                return state
+            # Step out to the left, and stand.
+            origin_m, forward, up = rover.pose
+            beside = lat_lon_deg(moved(origin_m, crossed(up, forward), _STEP_OUT_M))
+            return apply(world, state, commands.GoTo(*beside), head)
+        return (
+            seated(world, state, command.seat)
+            if rover
+            else started(world, state, "drive", command.seat)
+        )
+    if rover is not None and rover.mode == "trick":
+        raise ImmersiveError("Trick moves this rover. Take its seat to send it commands.")
+    following = rover is not None and rover.mode != "drive"
+    seat = (
+        rover.seat
+        if rover and (following or rover.seat != "off")
+        else "seat"
+        if head is not None
+        else "chase"
+    )
+    if command.mode != "drive":
+        begins = start_of(state.plan.traverse)
+        start_s = state.clock.et_s - (rover.time_s if rover and following else 0.0)
+        start_s = et_s_of(begins) if begins and not following else start_s
+        world.lighting_at(start_s + command.time_s, state.rig.floor_body_m, state.sun_body)
+        state = replace(state, clock=replace(state.clock, et_s=start_s + command.time_s))
+    return started(world, state, command.mode, seat, command.time_s)
 
 
 @lru_cache(4)

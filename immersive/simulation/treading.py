@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from msgspec.structs import replace
 
 from immersive.geometry.triples import crossed, normalised
 from immersive.geometry.vectors import Array, Vec3
@@ -11,6 +12,7 @@ from immersive.scene.trails import PACE_M, Gait, boot_print, seated
 from immersive.scene.world import World
 from immersive.simulation.rig import head_on_body
 from immersive.simulation.step import LONGEST_STRIDE_S
+from immersive.simulation.wake import Wake
 from immersive.simulation.walker import FAST
 from immersive.terrain.soil_marks import MARK
 
@@ -26,6 +28,7 @@ class Treading:
     def __init__(self, world: World) -> None:
         self._world, self._play_s = world, 0.0
         self._gait: Gait | None = None
+        self._wake = Wake(world)
         self._stood: tuple[Vec3, Vec3] = (0.0, 0.0, 0.0), (0.0, 0.0, 0.0)
 
     def follow(self, state: State, tracking_from_head: Array | None, dt_s: float) -> None:
@@ -37,8 +40,20 @@ class Treading:
             if (marks := world.stage.trails(self._play_s, state.play_s)) is not None:
                 world.soil.add_marks(marks)
             self._play_s = state.play_s
+        if state.rover is not None and world.scene.soil.tracks:
+            if (marks := self._wake.tracks(state.rover)) is not None:
+                world.soil.add_marks(marks)
         if world.scene.soil.prints:
             self._walk(state, tracking_from_head, min(dt_s, LONGEST_STRIDE_S))
+
+    def with_dust(self, state: State, dt_s: float) -> State:
+        """Let the rover's wheels throw dust, unless a dig has the loose soil."""
+        world = self._world
+        if state.rover is None or state.dig is not None or world.surface.detail is None:
+            return state
+        passed_s = 0.0 if state.clock.paused else min(dt_s, LONGEST_STRIDE_S)
+        world.loose_soil = dust = self._wake.dust(state.rover, passed_s)
+        return replace(state, loose_version=dust.version if dust else 0)
 
     def _walk(self, state: State, tracking_from_head: Array | None, dt_s: float) -> None:
         rig, radius_m, soil = state.rig, self._world.body.radius_m, self._world.soil

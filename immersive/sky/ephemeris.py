@@ -21,6 +21,7 @@ __all__ = ["Ephemeris", "SkyPositions", "builtin_kernels"]
 
 # The span is found from the body's centre; light time differs a little for an observer elsewhere.
 _SPAN_MARGIN_S = 1.0
+_RUN = 32  # Times under one hold of the lock, which a frame may be waiting for.
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,26 @@ class Ephemeris:
                     f"The SPICE kernels have a gap for {name} at {format_time(et_s)}: "
                     f"{explain(error)} Choose another date, or add kernels with --kernel."
                 ) from None
+
+    def paths_m(self, times_et_s: Array, observer_body_m: VectorLike) -> tuple[Array, Array]:
+        """Return `at`'s vectors to the Sun and to the Earth, for many times."""
+        for et_s in times_et_s.min(), times_et_s.max():
+            self.at(float(et_s), observer_body_m)
+        observer_body_km = np.asarray(observer_body_m, np.float64) / 1000.0
+        seen_from = (self.frame, "OBSERVER", "LT+S", observer_body_km, self.body.name, self.frame)
+        paths_km = np.empty((2, len(times_et_s), 3))
+        for start in range(0, len(times_et_s), _RUN):
+            run_s = np.ascontiguousarray(times_et_s[start : start + _RUN], np.float64)
+            try:
+                with self.pool:
+                    for path_km, name in zip(paths_km, ("SUN", "EARTH"), strict=True):
+                        states_km = self._cyice.spkcpo_v(name, run_s, *seen_from)[0]
+                        path_km[start : start + _RUN] = states_km[:, :3]
+            except self._spice.SpiceyError:
+                for et_s in run_s.tolist():  # One of them is refused, by its date.
+                    self.at(et_s, observer_body_m)
+                raise
+        return 1000.0 * paths_km[0], 1000.0 * paths_km[1]
 
     def _positions(self, et_s: float, observer_body_km: Array) -> SkyPositions:
         frame = self.frame

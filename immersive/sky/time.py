@@ -72,6 +72,20 @@ def format_time(et_s: float, milliseconds: bool = False) -> str:
     return f"{text[:-2]}60{fraction}Z" if leaping else f"{text}{fraction}Z"
 
 
+def format_span(seconds: float) -> str:
+    """Return a duration in its two largest units, like "2 h 05 min"."""
+    sign, whole = "-" if seconds <= -0.5 else "", round(abs(seconds))
+    for size, unit, part, small in (
+        (86_400, "d", 3600, "h"),
+        (3600, "h", 60, "min"),
+        (60, "min", 1, "s"),
+    ):
+        if whole >= size:
+            rest = f" {whole % size // part:02} {small}" * (whole % size >= part)
+            return f"{sign}{whole // size:,} {unit}{rest}"
+    return f"{sign}{whole} s"
+
+
 def parse_duration(text: str) -> float:
     """Return the seconds in "4h", "30 min", "1h 30m" or "01:30:00". The result is positive."""
     tidy = _tidy(text)

@@ -87,7 +87,7 @@ class PixelMap:
             raise ImmersiveError(
                 f"The projection of {path} is not supported. Give another with {CRS_REMEDY}."
             ) from error
-        self.rows, self.cols = shape
+        self.crs, self.geotransform, (self.rows, self.cols) = crs, geotransform, shape
         self._map_from_pixel = np.array(((a, b), (d, e)))
         self._origin = np.array((c + (a + b) / 2, f + (d + e) / 2))
         self._pixel_from_map = np.linalg.inv(self._map_from_pixel)

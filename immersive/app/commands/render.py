@@ -7,7 +7,7 @@ import numpy as np
 import typer
 
 from immersive.app import options
-from immersive.app.commands import sensor_options
+from immersive.app.commands import plan_options, sensor_options
 from immersive.app.commands.sensor_frames import ALSO_NEEDED, CHOSEN_BY, render_frames
 from immersive.app.commands.window_files import check_pictures, write_windows
 from immersive.app.folders import check_folder
@@ -64,6 +64,18 @@ def render(
     units: options.Units = None,
     values: options.Values = None,
     nodata: options.Nodata = None,
+    traverse: plan_options.TraverseFile = None,
+    towers: plan_options.Towers = None,
+    relays: plan_options.Relays = None,
+    heat_maps: plan_options.HeatMaps = None,
+    map_kind: plan_options.MapKind = None,
+    days: plan_options.Days = None,
+    contours: plan_options.Contours = None,
+    chart: plan_options.Chart = None,
+    overhead: plan_options.Overhead = None,
+    rover: plan_options.RoverMode = None,
+    seat: plan_options.Seat = None,
+    trick: plan_options.Trick = None,
     preset: options.Preset = None,
     scale: options.Scale = 1.0,
     camera: sensor_options.CameraName = None,
@@ -84,6 +96,10 @@ def render(
     """Render a picture with no display, or what a camera or a LiDAR sends along a path."""
     given = dict(locals())
     if any(given[name] is not None for name in CHOSEN_BY):
+        if trick is not None:
+            raise ImmersiveError(
+                "--trick cannot go with a sensor here. Use `immersive run --camera`."
+            )
         render_frames(given)
         return
     for name in ALSO_NEEDED:
@@ -97,14 +113,17 @@ def render(
         if stereo:
             raise ImmersiveError("--stereo cannot go with --display. Set `stereo` in the layout.")
         with options.simulator_from(given) as simulator:
+            plan_options.plan(simulator, given)
             viewpoint = options.viewpoint_from(given)
             images = simulator.render_wall(
-                display, preset=preset, scale=scale, quality=quality, **viewpoint
+                display, preset=preset, scale=scale, quality=quality, trick=trick, **viewpoint
             )
         write_windows(images, out, as_json)
         return
     with options.simulator_from(given) as simulator:
+        plan_options.plan(simulator, given)
         frame = simulator.render(
+            trick=trick,
             fov=75.0 if fov is None else fov,
             size=parse_size(size or "1280x720"),
             stereo=stereo,

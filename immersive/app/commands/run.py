@@ -7,7 +7,7 @@ import typer
 
 from immersive.app import options
 from immersive.app.cockpit.result import result_of
-from immersive.app.commands import dig_options, sensor_options
+from immersive.app.commands import dig_options, plan_options, sensor_options
 from immersive.app.parsing import parse_size
 
 
@@ -56,6 +56,18 @@ def run(
     units: options.Units = None,
     values: options.Values = None,
     nodata: options.Nodata = None,
+    traverse: plan_options.TraverseFile = None,
+    towers: plan_options.Towers = None,
+    relays: plan_options.Relays = None,
+    heat_maps: plan_options.HeatMaps = None,
+    map_kind: plan_options.MapKind = None,
+    days: plan_options.Days = None,
+    contours: plan_options.Contours = None,
+    chart: plan_options.Chart = None,
+    overhead: plan_options.Overhead = None,
+    rover: plan_options.RoverMode = None,
+    seat: plan_options.Seat = None,
+    trick: plan_options.Trick = None,
     camera: sensor_options.CameraName = None,
     changes: sensor_options.Changes = None,
     dig: dig_options.Dig = None,
@@ -92,6 +104,7 @@ def run(
     """Stand on the surface, in a headset, a window or a wall. This is the default command."""
     given = dict(locals())
     with options.simulator_from(given) as simulator:
+        plan_options.plan(simulator, given)
         if changes:
             camera = simulator.add_camera(camera or "helmet", set=changes)
         report = simulator.run(
@@ -114,6 +127,7 @@ def run(
             scale=scale,
             port=port,
             key=key,
+            trick=trick,
             **options.viewpoint_from(given),
         )
     if as_json:

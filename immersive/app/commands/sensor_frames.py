@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from immersive.app import options
-from immersive.app.commands import sensor_options
+from immersive.app.commands import plan_options, sensor_options
 from immersive.app.sensing.instruments import Camera, Lidar
 from immersive.errors import ImmersiveError
 from immersive.geometry.view import EYE_SEPARATION_M
@@ -32,6 +32,7 @@ def render_frames(given: dict[str, Any]) -> None:
         raise ImmersiveError("--scheduler needs frames. Give --trajectory, or --until and --step.")
     where = options.viewpoint_from(given)
     with options.simulator_from(given) as simulator:
+        plan_options.plan(simulator, given)
         instrument = sensor_options.instrument_from(simulator, given)
         check_outs(instrument.spec, given["out"], given["bits"], video=is_series)
         if given["stereo"]:

@@ -10,6 +10,7 @@ from immersive.app.panels.camera_section import camera_section
 from immersive.app.panels.dig_section import arm_section, dig_button, dig_section
 from immersive.app.panels.form import HINT_COLOR, NOTICE_COLOR, Form, Parse, labelled
 from immersive.app.panels.help_sheet import draw_help
+from immersive.app.panels.plan_sections import SECTIONS
 from immersive.app.panels.rock_section import RockSection
 from immersive.app.panels.wall_section import wall_section
 from immersive.app.requests import Requests
@@ -30,13 +31,18 @@ class WindowPanel:
         self._wall = wall
         self.visible, self.help_visible = True, False
         self._controls, self._rock_section = controls, RockSection()
-        self._frame_s, self._digging = 0.0, False
+        self._frame_s, self._digging, self._planning = 0.0, False, False
         self._typed: dict[str, str] = {}
         self._focus: str | None = None
 
     def type_in(self, label: str) -> None:
         """Give the keyboard to the field with this label."""
-        self.visible, self._focus = True, label
+        self.visible, self._planning, self._focus = True, False, label
+
+    def turn_page(self, asked: bool) -> None:
+        """Change between the planning controls and the others."""
+        if asked:
+            self.visible, self._planning = True, not (self._planning and self.visible)
 
     def count_frame(self, dt_s: float) -> None:
         self._frame_s += (dt_s - self._frame_s) * (_FRAME_TIME_SMOOTHING if self._frame_s else 1)
@@ -100,6 +106,22 @@ class WindowPanel:
         imgui.end()
 
     def _sections(self, form: Form, headset: str | None) -> None:
+        if self._planning:
+            for title, section in SECTIONS.items():
+                imgui.separator_text(title)
+                section(form)
+        else:
+            self._visit_sections(form, headset)
+        imgui.separator()
+        self.turn_page(imgui.button("Back" if self._planning else "Plan"))
+        imgui.same_line()
+        sections.file_buttons(form)
+        imgui.same_line()
+        self.help_visible ^= imgui.button("Help")
+        imgui.same_line()
+        imgui.text(f"{1e3 * self._frame_s:.0f} ms")
+
+    def _visit_sections(self, form: Form, headset: str | None) -> None:
         sections.place_section(form)
         imgui.separator_text("Time")
         sections.time_section(form)
@@ -114,12 +136,6 @@ class WindowPanel:
         if headset is not None:
             imgui.separator_text(f"Headset: {headset}")
             sections.comfort_section(form)
-        imgui.separator()
-        sections.file_buttons(form)
-        imgui.same_line()
-        self.help_visible ^= imgui.button("Help")
-        imgui.same_line()
-        imgui.text(f"{1e3 * self._frame_s:.1f} ms")
 
     def _entry(self, visit: Visit, asked: Requests, label: str, hint: str, parse: Parse) -> None:
         """A field that sends a command on Enter, and keeps text that it cannot read."""

@@ -11,6 +11,7 @@ from immersive.app.panels import sections
 from immersive.app.panels.camera_section import camera_section
 from immersive.app.panels.dig_section import arm_section, dig_section
 from immersive.app.panels.form import HINT_COLOR, NOTICE_COLOR, Form, Parse, labelled
+from immersive.app.panels.plan_sections import SECTIONS
 from immersive.app.panels.rock_section import RockSection
 from immersive.app.panels.wall_section import wall_section
 from immersive.app.requests import Requests
@@ -54,7 +55,7 @@ class WristPanel:
         if wall is not None:
             self._tabs["Wall"] = lambda form: wall_section(wall, form.asked, rows=4)
         self._field: tuple[str, str, Parse] | None = None
-        self._typed = ""
+        self._typed, self._planning = "", False
         self._waited_s, self._pressed = _INTERVAL_S, False
         self._shown_by: Visit | None = None
 
@@ -85,13 +86,15 @@ class WristPanel:
         if self._field is not None:
             self._keypad(form, *self._field)
         elif self._narrowly(lambda: imgui.begin_tab_bar("Sections")):
-            for title, section in self._tabs.items():
+            for title, section in (SECTIONS if self._planning else self._tabs).items():
                 if self._narrowly(partial(imgui.begin_tab_item, title))[0]:
                     section(form)
                     imgui.end_tab_item()
             imgui.end_tab_bar()
             imgui.separator()
             sections.file_buttons(form)
+            imgui.same_line()
+            self._planning ^= imgui.button("Back" if self._planning else "Plan")
         imgui.push_text_wrap_pos(0.0)
         imgui.text_colored(NOTICE_COLOR, form.visit.notice)
         imgui.pop_text_wrap_pos()

@@ -19,6 +19,7 @@ from immersive.geometry.triples import Pose, pose_of_camera
 from immersive.geometry.vectors import Array, Vec3, length, unit, vec3
 from immersive.scene.conventions import Conventions
 from immersive.scene.flight_file import read_flight
+from immersive.scene.following import at_play
 from immersive.scene.mounts import Mount
 from immersive.scene.orbit_spec import FLIGHT
 from immersive.scene.posing import check_above_ground, checked_pose, local_frame_at, posed
@@ -187,7 +188,7 @@ class Placer:
         return now, np.array(rates_between(now, later, _DRIVE_STEP_S))
 
     def _mounted(self, mount: Mount, state: State, head: Pose, play_s: float) -> Array:
-        state = self.world.stage.dressed(replace(state, play_s=play_s), head)
+        state = self.world.stage.dressed(at_play(self.world, state, play_s), head)
         return mount.body_from_camera(state, head)
 
     def _et_s(self, time: When | None) -> float:

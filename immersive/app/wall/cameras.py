@@ -15,6 +15,7 @@ from immersive.scene.stage import own_suit, under_head_m
 from immersive.scene.state import State
 from immersive.simulation.hands import GLOVES
 from immersive.simulation.rig import window_head
+from immersive.simulation.step import is_aboard
 
 if TYPE_CHECKING:
     from immersive.scene.world import World
@@ -35,6 +36,8 @@ def pose_of(view: OtherView | None, world: "World", state: State, head: Pose) ->
     if view.kind == "crew":
         return head
     index, rig = followed(world, view), state.rig
+    if index is None and state.rover is not None and is_aboard(state):
+        index = state.rover.model
     if index is None:
         feet_m, forward = under_head_m(head, rig), None
     else:
@@ -65,7 +68,7 @@ def seen_in(view: OtherView | None, state: State, head: Pose) -> State:
     if view is not None and not from_outside(view):
         return state
     props = tuple(prop for prop in state.props if prop.model not in GLOVES)
-    if from_outside(view):
+    if from_outside(view) and not is_aboard(state):
         suit = replace(own_suit(head, state.rig), seen=True)
         props = (*(prop for prop in props if prop.seen or prop.ghost), suit)
     return replace(state, props=props)

@@ -14,6 +14,7 @@ from immersive.app.wall.presets import preset_named, presets_of, views_of
 from immersive.errors import ImmersiveError
 from immersive.geometry.triples import Pose, pose_of_camera
 from immersive.scene.exposure import Light
+from immersive.scene.plan import Plan
 from immersive.scene.state import Editing, State
 from immersive.terrain.rock_edits import NO_EDITS
 
@@ -86,6 +87,9 @@ class Director:
             editing=Editing(mark=state.editing.mark),
             vignette=0.0,
             panel=None,
+            plan=Plan(overlay=state.plan.overlay),
+            board=state.board and replace(state.board, anchor=None),
+            moved=(),
         )
         return Moment(shown, head_body, self.preset, sights)
 

@@ -18,6 +18,7 @@ from immersive.app.requests import NEXT, Requests
 from immersive.app.wall.belongings import layout_files, luggage_of
 from immersive.app.wall.cluster import Cluster
 from immersive.app.wall.director import Director, summed
+from immersive.app.wall.drawing_feed import DrawingFeed
 from immersive.app.wall.heads import Heads
 from immersive.app.wall.messages import EDITS, SETUP, Cue, Luggage, Moment, Pattern, Setup
 from immersive.app.wall.options import NO_PATTERN, PATTERNS, WallOptions, pattern_named
@@ -66,6 +67,7 @@ class Wall:
         self._packing: Future[tuple[Luggage, SoilSender]] | None = None
         self._soil: SoilSender | None = None
         self._edits: object = None
+        self._drawing = DrawingFeed()
         self._checksum, self._capture = 0, ""
         self._heard: set[str] = set()
         self._counted: dict[str, int] = {}
@@ -113,6 +115,7 @@ class Wall:
             self.cluster.master.keep(EDITS, msgspec.msgpack.encode(state.rock_edits))
         if self._soil is not None:
             self._soil.send(self.cluster.master.keep)
+        self._drawing.send(world.drawing, self.cluster.master.keep)
         self._cue(self.pattern or self._moment(world, state, head_body))
 
     def show_pattern(self) -> None:

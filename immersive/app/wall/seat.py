@@ -16,9 +16,11 @@ from displays.context import OffscreenContext, choose_platform, has_desktop
 from displays.wall.check import check_layout
 from displays.wall.shots import Painter
 from immersive.app.wall.belongings import with_files
+from immersive.app.wall.drawing_feed import DrawingFeed
 from immersive.app.wall.messages import EDITS, Cue, Luggage, Moment, Pattern, Report, Setup, decoded
 from immersive.errors import ImmersiveError
 from immersive.render.frame import save_image
+from immersive.scene.drawing import Drawing
 from immersive.terrain.rock_edits import NO_EDITS, RockEdits
 from immersive.terrain.turns import frame_first
 
@@ -67,6 +69,7 @@ class Seat:
         self._luggage: Luggage | None = None
         self._painter: ScenePainter | None = None
         self._soil: SoilReceiver | None = None
+        self._drawing = DrawingFeed(), Drawing()
         self._arrived = False
         self._edits: tuple[bytes | None, RockEdits] = None, NO_EDITS
         self._captured: str | None = None
@@ -101,7 +104,7 @@ class Seat:
         hold = self._scene_held.enter_context
         scene = moved(unpacked(luggage.scene), fetch(luggage.files).__getitem__)
         world = hold(closing(World(scene, luggage.detail, progress)))
-        self._soil = SoilReceiver(world)
+        self._soil, self._drawing = SoilReceiver(world), (DrawingFeed(), world.drawing)
         if luggage.detail:
             world.soil.warm_up()
         quality, shots = live_quality(luggage.quality, told=False), self.outputs.shots()
@@ -159,6 +162,7 @@ class Seat:
         if self._painter is None or self._soil is None:
             raise ImmersiveError("The master has sent a frame, but no scene.")
         self._soil.receive(kept)
+        self._drawing[0].receive(self._drawing[1], kept)
         if (edits := kept(EDITS)) is not self._edits[0]:
             self._edits = edits, NO_EDITS if edits is None else decoded(edits, RockEdits)
         self._painter.cue(moment, cue.heads, self._edits[1])

@@ -76,7 +76,8 @@ class PropRows:
         model, nodes, rows = self.prepare(prop.model)
         anchor_from_prop = body_from_prop(prop)[:3]
         anchor_from_prop[:, 3] -= self._anchor_m
-        rows["anchor_from_mesh"] = anchor_from_prop @ prop_from_nodes(model, prop.joints)[nodes]
+        poses = prop_from_nodes(model, prop.joints, prop.struts)
+        rows["anchor_from_mesh"] = anchor_from_prop @ poses[nodes]
         rows["label"] = index + 1
         flags = (Flag.SEEN, prop.seen), (Flag.CASTS, prop.casts), (Flag.GLOWING, prop.glowing)
         rows["flags"] = sum(flag.value for flag, on in flags if on)

@@ -1,0 +1,1 @@
+"""Maps, radio links and traverses. Nothing here needs OpenGL."""

@@ -1,0 +1,1 @@
+"""Traverses in JSON, GeoJSON, CSV and KML."""
