@@ -24,6 +24,18 @@ _IDLE_STEP_S, _MOST_IDLE_STEPS = 60.0, 5000
 _PART_CELLS, _MOST_PARTS = 1500, 12
 _JOINED_S = 15.0  # Breaches that are so near are one.
 _MOST_WARNINGS = 8  # Of one kind; the rest are told as one.
+_WORDS = {
+    "measured": "{length} of made-up ground, which no DEM covers",
+    "slope_deg": "Slopes of {worst:.1f}°",
+    "dark_s": "In shadow for {span}",
+    "silent_s": "Out of contact for {span}",
+    "charge": "Battery at {least:.0%}",
+    "coldest_k": "As cold as {least:.0f} K",
+    "hottest_k": "As hot as {worst:.0f} K",
+    "walk_back_s": "Walk-back margin of {least:.0f} min",
+    "drive_w": "The drive needs {worst:,.0f} W",
+    "top_speed_m_s": "As fast as {worst:.1f} m/s",
+}
 
 
 def assess(
@@ -163,20 +175,22 @@ def stretches(bad: NDArray[Any]) -> list[slice]:
 def cautions(rows: Table, vehicle: Vehicle, limits: Limits) -> Iterator[Caution]:
     times_s, distances_m, kelvin = rows["elapsed_s"], rows["distance_m"], rows["temperature_k"]
     slopes_deg, speeds_m_s, back_s = rows["slope_deg"], rows["speed_m_s"], rows["walk_back_s"]
-    # Each has where it is broken, for how long it may be, its worst value, and its words.
-    checks: tuple[tuple[str, NDArray[Any], float, Array, str], ...] = (
-        ("measured", ~rows["measured"], -1, kelvin, "No DEM covers {length}, so it is made up"),
-        ("slope_deg", slopes_deg > limits.slope_deg, -1, slopes_deg, "Slopes of {worst:.1f}°"),
-        ("dark_s", rows["sun"] <= 0.5, limits.dark_s, kelvin, "In shadow for {span}"),
-        ("silent_s", ~rows["contact"], limits.silent_s, kelvin, "Out of contact for {span}"),
-        ("charge", rows["charge"] < limits.charge, -1, -rows["charge"], "Battery at {least:.0%}"),
-        ("coldest_k", kelvin < limits.coldest_k, -1, -kelvin, "As cold as {least:.0f} K"),
-        ("hottest_k", kelvin > limits.hottest_k, -1, kelvin, "As hot as {worst:.0f} K"),
-        ("walk_back_s", back_s < limits.walk_back_s, -1, -back_s / 60, "Walk-back margin of {least:.0f} min"),
-        ("drive_w", rows["drive_w"] > vehicle.drive_w, -1, rows["drive_w"], "The drive needs {worst:,.0f} W"),
-        ("top_speed_m_s", speeds_m_s > vehicle.top_speed_m_s, -1, speeds_m_s, "As fast as {worst:.1f} m/s"),
-    )  # fmt: skip
-    for kind, bad, allowed_s, values, words in checks:
+    charge, driving_w = rows["charge"], rows["drive_w"]
+    # Where each is broken, and the values of which the largest is the worst.
+    checks: dict[str, tuple[NDArray[Any], Array]] = {
+        "measured": (~rows["measured"], times_s),
+        "slope_deg": (slopes_deg > limits.slope_deg, slopes_deg),
+        "dark_s": (rows["sun"] <= 0.5, times_s),
+        "silent_s": (~rows["contact"], times_s),
+        "charge": (charge < limits.charge, -charge),
+        "coldest_k": (kelvin < limits.coldest_k, -kelvin),
+        "hottest_k": (kelvin > limits.hottest_k, kelvin),
+        "walk_back_s": (back_s < limits.walk_back_s, -back_s / 60),
+        "drive_w": (driving_w > vehicle.drive_w, driving_w),
+        "top_speed_m_s": (speeds_m_s > vehicle.top_speed_m_s, speeds_m_s),
+    }
+    for kind, (bad, values) in checks.items():
+        allowed_s = {"dark_s": limits.dark_s, "silent_s": limits.silent_s}.get(kind, -1.0)
         runs = stretches(bad)
         for run in _joined(runs, times_s) if allowed_s < 0 else runs:
             end = min(run.stop, len(times_s) - 1)
@@ -184,7 +198,9 @@ def cautions(rows: Table, vehicle: Vehicle, limits: Limits) -> Iterator[Caution]
             if to_s - from_s > allowed_s:
                 worst, length = values[run].max(), f"{distances_m[end] - at_m:,.0f} m"
                 span = format_span(to_s - from_s)
-                text = words.format(worst=worst, least=-worst + 0.0, span=span, length=length)
+                text = _WORDS[kind].format(
+                    worst=worst, least=-worst + 0.0, span=span, length=length
+                )
                 where = f"from {at_m:,.0f} m and {format_span(from_s)} in"
                 yield Caution(kind, float(from_s), float(to_s), float(at_m), f"{text}, {where}.")
 

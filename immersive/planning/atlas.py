@@ -3,8 +3,10 @@
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from immersive.errors import ImmersiveError
 from immersive.geometry.body import lat_lon_deg, up_from_lat_lon
@@ -27,7 +29,7 @@ _LEAST_RADIUS_M = 30.0
 
 def values_of(
     mapper: Mapper, grid: PixelMap, asked: Question | HeatMap, report: Callable[[float], None]
-) -> Array:
+) -> NDArray[Any]:
     if isinstance(asked, Question):
         return mapper.values(grid, asked, report)
     first = asked.at(grid.centre_up_body[None])

@@ -78,7 +78,7 @@ def chart_of(draw: Callable[[Any], list[Any]], height_px: int) -> Chart:
 
     with styled(dark=True):
         figure = Figure((_WIDTH_PX / 128, height_px / 128), 128, layout="constrained")
-        figure.set_facecolor([part / 255 for part in _BACKGROUND])
+        figure.set_facecolor(f"#{bytes(_BACKGROUND).hex()}")
         axes, canvas = draw(figure)[0], FigureCanvasAgg(figure)
         canvas.draw()
     (x0, x1), (y0, y1), box = axes.get_xlim(), axes.get_ylim(), axes.get_position()

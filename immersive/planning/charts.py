@@ -21,6 +21,18 @@ _ONE_AT_A_TIME = threading.Lock()  # A style is global.
 _MOST_CONTOURS, _MOST_STATIONS, _MOST_PX = 200, 6, 1600
 _RC = {"text.parse_math": False, "axes.formatter.useoffset": False, "legend.fontsize": "small"}
 _RC |= {"axes.spines.top": False, "axes.spines.right": False, "axes.titlesize": "medium"}
+# A traverse's plots: the title, the columns and their names, their factor, and the warnings.
+_PANELS: tuple[tuple[str, dict[str, str], float, tuple[str, ...]], ...] = (
+    ("Slope, degrees", {"slope_deg": "Ground", "grade_deg": "Grade"}, 1, ("slope_deg",)),
+    ("Sun", {"sun": ""}, 1, ("dark_s",)),
+    ("Link, dB", {"margin_db": ""}, 1, ("silent_s",)),
+    ("Battery, %", {"charge": ""}, 100, ("charge",)),
+    ("Walk-back, h", {"walk_back_s": ""}, 1 / 3600, ("walk_back_s",)),
+    ("Height, m", {"height_m": ""}, 1, ("measured",)),
+    ("Speed, m/s", {"speed_m_s": ""}, 1, ("top_speed_m_s",)),
+    ("Power, W", {"power_w": "Used", "solar_w": "Solar"}, 1, ("drive_w",)),
+    ("Temperature, K", {"temperature_k": ""}, 1, ("coldest_k", "hottest_k")),
+)
 
 
 @contextmanager
@@ -53,6 +65,9 @@ def draw_map(figure: Figure, shown: Map) -> list[Any]:
     else:
         image = axes.imshow(values, shown.ramp, vmin=shown.range[0], vmax=shown.range[1], **on_map)
         figure.colorbar(image, ax=axes, label=shown.unit, shrink=0.8)
+        if shown.kind == "link" and np.nanmin(values, initial=0) < 0 < np.nanmax(values, initial=0):
+            x, y = ((np.arange(n) + 0.5) * skip for n in values.shape[::-1])
+            axes.contour(x, y, values, [0], colors="white", linewidths=0.8, transform=place)
         if shown.kind == "elevation":
             axes.imshow(relief, cmap="gray", vmin=0, vmax=1, alpha=0.25, **on_map)
     low_m, high_m, title = heights_m.min(), heights_m.max(), shown.title
@@ -67,7 +82,12 @@ def draw_map(figure: Figure, shown: Map) -> list[Any]:
                 (np.arange(n) + 0.5) * s / n
                 for n, s in zip(heights_m.shape[::-1], (cols, rows), strict=True)
             )
-            lines = {"colors": "white", "linewidths": 0.4, "alpha": 0.6, "linestyles": "solid"}
+            lines: dict[str, Any] = {
+                "colors": "white",
+                "linewidths": 0.4,
+                "alpha": 0.6,
+                "linestyles": "solid",
+            }
             axes.contour(x, y, heights_m, levels_m, transform=place, **lines)
             title += f"; contours every {step_m:g} m"
     if "route" in shown.lines:
@@ -159,34 +179,24 @@ def draw_profile(figure: Figure, line: Measurement) -> list[Any]:
 
 
 def draw_route(figure: Figure, report: TraverseReport, brief: bool = False) -> list[Any]:
-    """Each panel has its title, its columns with their factors, its limits and its warnings."""
     rows, limits = report.rows, report.limits
     unit, unit_s = time_unit(rows["elapsed_s"][-1])
-    panels: list[tuple[str, dict[str, Array], list[float], tuple[str, ...]]] = [
-        ("Slope, °", {"Ground": rows["slope_deg"], "Grade": rows["grade_deg"]}, [limits["slope_deg"]], ("slope_deg",)),
-        ("Sun", {"Sun": rows["sun"]}, [], ("dark_s",)),
-        ("Link, dB", {"Best": rows["margin_db"]}, [0.0], ("silent_s",)),
-        ("Battery, %", {"Charge": 100 * rows["charge"]}, [100 * limits["charge"]], ("charge",)),
-        ("Walk-back, h", {"Margin": rows["walk_back_s"] / 3600}, [limits["walk_back_s"] / 3600], ("walk_back_s",)),
-        ("Height, m", {"Ground": rows["height_m"]}, [], ("measured",)),
-        ("Speed, m/s", {"Speed": rows["speed_m_s"]}, [], ("top_speed_m_s",)),
-        ("Power, W", {"Used": rows["power_w"], "Solar": rows["solar_w"]}, [], ("drive_w",)),
-        ("Temperature, K", {"Rover": rows["temperature_k"]}, [limits["coldest_k"], limits["hottest_k"]], ("coldest_k", "hottest_k")),
-    ][: 5 if brief else None]  # fmt: skip
+    panels = _PANELS[: 5 if brief else None]
     column = figure.subplots(len(panels), sharex=True)
-    for axes, (title, series, lines, kinds) in zip(column, panels, strict=True):
-        for (name, values), color, dash in zip(
+    for axes, (title, series, factor, kinds) in zip(column, panels, strict=True):
+        for (key, name), color, dash in zip(
             series.items(), (EARTH, SUN), ("-", "--"), strict=False
         ):
-            steps = {"drawstyle": "steps-post", "linewidth": 1.1}
-            axes.plot(rows["elapsed_s"] / unit_s, values, dash, color=color, label=name, **steps)
-        for value in lines:
-            axes.axhline(value, color=BAD, linewidth=0.8, linestyle=":")
+            line = {"color": color, "label": name, "drawstyle": "steps-post", "linewidth": 1.1}
+            axes.plot(rows["elapsed_s"] / unit_s, factor * rows[key], dash, **line)
+        for kind in limits.keys() & set(kinds) - {"dark_s"}:
+            level = 0.0 if kind == "silent_s" else factor * limits[kind]
+            axes.axhline(level, color=BAD, linewidth=0.8, linestyle=":")
         for each in report.warnings:
             if each.kind in kinds:
                 axes.axvspan(each.from_s / unit_s, each.to_s / unit_s, color=BAD, alpha=0.25, lw=0)
         if len(series) > 1 and not brief:
-            axes.legend(loc="upper right", ncols=2, framealpha=0.7)
+            axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
         axes.set_ylabel(title.replace(", ", "\n"), rotation=0, ha="right", va="center")
     column[1].set_ylim(-0.1, 1.1)
     column[-1].set(xlabel=f"Elapsed {unit}", xlim=(0, max(rows["elapsed_s"][-1] / unit_s, 1e-6)))

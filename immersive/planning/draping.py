@@ -86,14 +86,12 @@ class Draper:
         grids = [self._grid(body, site.at, count * m / 2, m, m) for m in spacings_m]
         heights_m = np.array([self._heights_m(grid) for grid in grids], np.float32)
         colors = np.zeros((*heights_m.shape, 4), np.uint8)
-        lines, kind = [f"Contours every {overlay.contours_m:g} m"] * bool(overlay.contours_m), None
+        lines, kind = [f"contours every {overlay.contours_m:g} m"] * bool(overlay.contours_m), None
         if overlay.map is not None:
             values = [values_of(self._mapper, grid, asked, lambda _: None) for grid in grids]
             kind = legend_of(asked, values[:2])
             lines.insert(0, kind.title)
-            lines[1:] = [
-                "; ".join(filter(None, (kind.unit[:1].upper() + kind.unit[1:], *lines[1:])))
-            ]
+            lines[1:] = ["; ".join(filter(None, (kind.unit, *lines[1:])))]
             for level, own in enumerate(values):
                 colors[level] = _colored(own, kind, shading(heights_m[level], spacings_m[level]))
             kind = kind if values[0].ndim == 2 else None
@@ -105,7 +103,14 @@ class Draper:
             heights_m.tobytes(),
             overlay.contours_m,
         )
-        return drape, text_card([line for line in lines if line], kind)
+        return drape, text_card(
+            [
+                line[0].upper() + line[1:] if n == 0 else line
+                for n, line in enumerate(lines)
+                if line
+            ],
+            kind,
+        )
 
 
 def _colored(values: Array, kind: Kind, relief: Array) -> Array:

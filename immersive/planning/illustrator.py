@@ -130,7 +130,7 @@ class Illustrator:
     def follow(self, state: State, tell: Tell | None = None) -> Board | None:
         """Bring the drawing up to the state, and return what shows it. With `tell`, never wait."""
         wait = tell is None
-        plan, overlay, drawing = state.plan, state.plan.overlay, self._world.drawing
+        plan, drawing = state.plan, self._world.drawing
         lined = plan.traverse, plan.towers, plan.tool, plan.selected, plan.ends_body_m, plan.spot
         self._sketch.ask(True, lined, partial(sketch_of, plan, self._world.surface), tell)
         lines = status_lines(self._world, state)
@@ -197,7 +197,7 @@ class Illustrator:
         if kind == "route":
             start_s = traverse_start_s(state)
             start_s = start_s if exact or start_of(plan.traverse) else round(start_s / 600) * 600.0
-            what = plan.traverse, plan.towers, overlay.detail, state.sun_body
+            what: object = plan.traverse, plan.towers, overlay.detail, state.sun_body
             return what, start_s, partial(self._route, state, start_s)
         site, days = self._site(state), overlay.days or self._world.day_s / 86_400
         if kind == "map":

@@ -26,7 +26,7 @@ class Kind(NamedTuple):
 KINDS = {
     "slope": Kind("Slope", "degrees", "viridis", (0.0, 30.0), traced=False),
     "elevation": Kind("Elevation", "m", "viridis", traced=False),
-    "sun": Kind("Sun in view", "share", "cividis", (0.0, 1.0)),
+    "sun": Kind("Sun in view", "share", "inferno", (0.0, 1.0)),
     "earth": Kind("Earth in view", "share", "viridis", (0.0, 1.0)),
     "darkness": Kind("Longest darkness", "hours", "magma_r", days=_YEAR_DAYS),
     # The Moon's nodes go round in 18.6 years, and its seasons with them.

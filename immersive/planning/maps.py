@@ -3,9 +3,11 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from immersive.errors import ImmersiveError
 from immersive.geometry.vectors import Array
@@ -45,7 +47,7 @@ class Mapper:
 
     def values(
         self, grid: PixelMap, asked: Question, report: Callable[[float], None] = lambda _: None
-    ) -> Array:
+    ) -> NDArray[Any]:
         """Return float32 (rows, columns), with NaN off the body."""
         check_size(grid.rows, grid.cols)
         values, done = np.empty((grid.rows, grid.cols), np.float32), 0.0
@@ -57,7 +59,7 @@ class Mapper:
             part = values[window].size / values.size
             if traced:
                 values[window] = self._traced(
-                    grid, window, asked, lambda share, d=done, p=part: report(d + p * share)
+                    grid, window, asked, partial(_report_part, report, done, part)
                 )
             elif asked.kind == "slope":
                 values[window] = self._slopes_deg(grid, window)
@@ -76,8 +78,8 @@ class Mapper:
             heights_m[known] = surface.untouched_m(ups[known], min(grid.pixel_m))
             return ups, heights_m
         rows, cols = (np.arange(part.start - margin, part.stop + margin, 1.0) for part in window)
-        places = np.tile(cols, len(rows)), np.repeat(rows, len(cols))
-        found_m, clearances_px = own.sample(own.level_for(0.0), *places, False)
+        pixels = np.tile(cols, len(rows)), np.repeat(rows, len(cols))
+        found_m, clearances_px = own.sample(own.level_for(0.0), *pixels, False)
         if clearances_px is not None:
             found_m[clearances_px <= 0] = np.nan
         heights_m = found_m.reshape(known.shape)
@@ -136,3 +138,7 @@ class Mapper:
             else:
                 values = seen.disc(path) if len(times_s) == 1 else seen.share(path)
         return np.where(sheet.off_map, np.nan, values)
+
+
+def _report_part(report: Callable[[float], None], done: float, part: float, share: float) -> None:
+    report(done + part * share)

@@ -65,7 +65,7 @@ class Nest:
         for (half, step_m), (last, last_m) in zip(
             (sizes[-1], *sizes[::-1]), (sizes[-1], sizes[-1], *sizes[:0:-1]), strict=True
         ):
-            along_m = np.arange(-half, half + 1) * step_m
+            along_m = np.arange(-half, half + 1, dtype=float) * step_m
             near = np.rint((along_m / (last * last_m) + 1) * (len(above_m) - 1) / 2).astype(int)
             near = near.clip(0, len(above_m) - 1)
             above_m = self._measured(surface, along_m, above_m[near][:, near], pulse)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -126,9 +126,9 @@ class _Finder:
         """Each leg is the quickest from the end of the last."""
         labels, limits, legs = self._labels, self._limits, list[list[_Step]]()
         self._open.ravel()[self._cells] = True
-        starts = [(self._cells[0], -1, k * self._slot_s, 0, 0, 0) for k in range(_SLOTS)]
         pins, ground = self._stops.pins, (self._open, self._heights_m)
-        starts = [(*start[:2], start[2] + pins[0].dwell_s, *start[3:]) for start in starts]
+        leaving_s = pins[0].dwell_s + self._slot_s * np.arange(_SLOTS)
+        starts: list[tuple[Any, ...]] = [(self._cells[0], -1, s, 0, 0, 0) for s in leaving_s]
         for number, goal in enumerate(self._cells[1:].tolist(), 1):
             dwell_s, left_s = pins[number].dwell_s, np.full(len(self._ups), math.inf)
             runs_s = max(limits.dark_s, _TINY_S), max(limits.silent_s, _TINY_S)

@@ -114,7 +114,8 @@ def facts_of(report: TraverseReport) -> dict[str, str]:
     return {
         "Start": facts["start"],
         "Length": f"{facts['length_m']:,.0f} m, through {facts['pins']:,} pins",
-        "Takes": f"{format_span(facts['duration_s'])}, moving at {facts['moving_average_m_s']:.2f} m/s",
+        "Takes": format_span(facts["duration_s"]),
+        "Moving at": f"{facts['moving_average_m_s']:.2f} m/s on average",
         "Climb": f"{facts['climb_m']:,.0f} m up, {facts['descent_m']:,.0f} m down",
         "Steepest": f"{facts['steepest_deg']:.1f}°",
         "In sunlight": f"{facts['lit_percent']:.0f}% of the time",

@@ -18,7 +18,7 @@ _ROUTE, _STOP = (0.34, 0.71, 0.98, 1.0), (0.94, 0.89, 0.26, 1.0)
 _TOWER, _SELECTED, _MEASURE = (0.2, 0.85, 0.65, 1.0), (1.0, 0.55, 0.1, 1.0), (0.95, 0.6, 0.8, 1.0)
 _PLAIN = 0.9, 0.9, 0.9, 1.0
 _ROUTE_POINTS, _MOST_MARKS, _LIFT_M, _STEP_M = 3000, 600, 0.08, 0.5
-_Color = tuple[float, ...]
+_Color = tuple[float, float, float, float]
 
 
 class _Pen:
@@ -73,7 +73,9 @@ def sketch_of(plan: Plan, surface: Surface) -> Sketch | None:
     marks: list[tuple[Pin, str, _Color]] = []
     for index, pin in enumerate(pins):
         end = {len(pins) - 1: "End", 0: "Start"}.get(index, "")
-        text = ", ".join(filter(None, (pin.name or end, pin.dwell_s and format_span(pin.dwell_s))))
+        text = ", ".join(
+            filter(None, (pin.name or end, format_span(pin.dwell_s) if pin.dwell_s else ""))
+        )
         if (plan.tool, plan.selected) == ("route", index):
             marks.insert(0, (pin, text or f"Pin {index + 1}", _SELECTED))
         elif text or plan.tool == "route":

@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from immersive.errors import ImmersiveError
 from immersive.geometry.body import up_from_lat_lon
@@ -28,7 +29,7 @@ class Station(NamedTuple):
 
 
 class Link(NamedTuple):
-    in_sight: Array
+    in_sight: NDArray[np.bool_]
     margin_db: Array
 
 

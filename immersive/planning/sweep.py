@@ -1,7 +1,7 @@
 """The skyline of every pixel of a map, one bearing at a time.
 
 Parallel lines cross the nest. Going back along each, a point's skyline is found on the convex hull
-of what lies ahead, in constant time on average. A pixel takes its first few cells from the map's own
+of what lies ahead, in constant time on average. A pixel takes its first cells from the map's own
 grid, exactly, and the rest from the hull of the nearest line.
 """
 
@@ -116,7 +116,7 @@ def _hulls(
 def _near(
     z_m: Floats, rates: Array, run: int, cos: float, sin: float, above_m: float, out: Floats
 ) -> None:
-    """The pixels of a run share their steps over the grid, so that the loop over them vectorises."""
+    """The pixels of a run share their steps, so that the loop over them vectorises."""
     for row in range(out.shape[0]):
         for part in range(rates.shape[1]):
             across = rates[row, part, 0] * cos + rates[row, part, 1] * sin

@@ -21,6 +21,7 @@ Bits = NDArray[np.uint8]
 _STEEPEST_RAD = 1.57
 # A light that is this far under a sheet's lowest level shows nowhere on it.
 _DEEPEST_RAD = 0.35
+_GRAZING_DB = 6.0  # What a knife edge takes from a link that just clears it.
 _RAYS_AT_ONCE = 4096
 
 
@@ -83,7 +84,7 @@ class Visibility:
                 # From high over the middle, so that only the range counts.
                 eye_m = middle_m + 2e4 * up
                 open_db = self._survey.link(self._sheet.nest, eye_m, station, path.points_body_m)
-                path = path._replace(uncovered=1.0 * (open_db.margin_db >= 6.0))
+                path = path._replace(uncovered=(open_db.margin_db >= _GRAZING_DB).astype(float))
             self.bits(path, bits)
         return bits
 
@@ -105,7 +106,7 @@ class Visibility:
         for station in stations:
             self._survey.prepare(station)
         in_parallel(trace, range(0, len(eyes_m), _RAYS_AT_ONCE))
-        return Link(*(part.reshape(self._shape) for part in best))
+        return Link(best.in_sight.reshape(self._shape), best.margin_db.reshape(self._shape))
 
     def longest_gap(self, bits: Bits) -> Array:
         """Return the most times in a row that have no bit."""

@@ -6,7 +6,7 @@ import numpy as np
 from OpenGL import GL
 
 from immersive.geometry.body import body_from_local
-from immersive.geometry.triples import crossed
+from immersive.geometry.triples import Pose, crossed
 from immersive.geometry.vectors import Array, unit
 from immersive.geometry.view import View, pose_looking
 from immersive.render.basis import Basis
@@ -63,7 +63,7 @@ class PlanDrawing:
         rows = []
         if (sketch := drawing.sketch) is not None:
             self._draw_lines(sketch, target)
-            rows.append(self._label_rows(self.view, target))
+            rows.append(self._label_rows(self.view, target, state.board.anchor))
         cards = {name: card for name in _CARDS if (card := getattr(drawing, name))}
         for name, card in cards.items():
             if self._is_new(name, card):
@@ -143,13 +143,14 @@ class PlanDrawing:
             program.set_ints(3, painting)
             program.dispatch(max(len(sketch.lines) // 32 - 1, 0), 1, target.size[2])
 
-    def _label_rows(self, view: View, target: Target) -> Array:
+    def _label_rows(self, view: View, target: Target, anchor: Pose | None) -> Array:
         """They face the eye, upright, and the nearest is on top."""
         places_m, widths_px = self._labels[:, :3], self._labels[:, 3]
         away_m, vertical = places_m - view.eye_body_m, unit(view.eye_body_m)
         ranges_m = np.linalg.norm(away_m, axis=1, keepdims=True) + 1e-9
-        # Looking straight down, a label's top is the view's.
-        ups = vertical - view.body_from_camera[:3, 1] * abs(view.body_from_camera[:3, 2] @ vertical)
+        # A wearer's labels do not roll with the head, unless that looks straight down.
+        steep = 1.0 if anchor is None else (view.body_from_camera[:3, 2] @ vertical) ** 4
+        ups = (1 - steep) * vertical - steep * view.body_from_camera[:3, 1]
         rights = np.cross(away_m, ups)
         rights /= np.linalg.norm(rights, axis=1, keepdims=True) + 1e-30
         wide = view.tangents[1] - view.tangents[0]

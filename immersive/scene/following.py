@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 MOST_STEER_RAD = 0.95
 _SINKAGE_M, _MOST_LIFT_M = 0.012, 0.14
 _CORNER_M = 1.5  # It turns from so far before a corner until as far after.
-_AHEAD_M = 4.0
+_AHEAD_M, _ROOM_M, _BOULDER_M = 4.0, 2.2, 0.4
 _CHASE_LENGTHS, _CHASE_CLEARANCE_M, _CHASE_PITCH_DEG = 2.4, 0.8, -14.0
 
 
@@ -86,7 +86,7 @@ def started(
     time_s: float = 0.0,
     here: tuple[Vec3, Vec3] | None = None,
 ) -> State:
-    """One that is driven starts `here`, with that heading; where it stands; or before the viewer."""
+    """One that is driven starts `here`, or else where it stands, or before the viewer."""
     if world.shape is not None:
         raise ImmersiveError("A rover needs DEMs, and this scene's ground is a shape.")
     if (rover := state.rover) is None:
@@ -98,7 +98,7 @@ def started(
             prop = world.stage.prop_of(index, state.play_s)
             place, heading = prop.origin_body_m, prop.forward_body
         else:
-            place = world.footing.clear_place(normalised(place), 0.0, state.rock_edits) or place
+            place = _clear_of_rocks(world, state, place)
         pose, lifts_m = stood(world, chassis := chassis_of(world, index), place, heading)
         rover = Rover(index, mode, "off", pose, rolling(chassis, lifts_m, 0.0, 0.0, 0.0))
     if mode != "drive":
@@ -107,6 +107,23 @@ def started(
         wheels = tuple(wheel._replace(spin_rad_s=0.0) for wheel in rover.wheels)
         rover = replace(rover, wheels=wheels, velocity_m_s=STILL, wanted_m_s=0.0)
     return boarded(world, replace(state, rover=replace(rover, mode=mode)), seat)
+
+
+def _clear_of_rocks(world: "World", state: State, wanted_m: Vec3) -> Vec3:
+    """Return the nearest of some places round the viewer that has room for a rover."""
+    rig, places_m = state.rig, [wanted_m]
+    if world.surface.detail is None:
+        return wanted_m
+    for away_m in _AHEAD_M * np.arange(1.0, 5.0):
+        for turn in np.radians((45, -45, 90, -90, 135, -135, 180)):
+            way = mixed(
+                rig.forward_body, math.cos(turn), crossed(rig.forward_body, rig.up), math.sin(turn)
+            )
+            places_m.append(moved(rig.floor_body_m, way, away_m))
+    rocks = world.rocks.near(np.array(rig.up), 8 * _AHEAD_M, _BOULDER_M, state.rock_edits)
+    away_m = np.cross(np.array(places_m)[:, None] - rocks["centre_body_m"], rig.up)
+    gaps_m = np.linalg.norm(away_m, axis=2) - rocks["diameter_m"] / 2
+    return vec3(places_m[int(gaps_m.min(axis=1, initial=_ROOM_M).argmax())])
 
 
 def boarded(world: "World", state: State, seat: Seat) -> State:

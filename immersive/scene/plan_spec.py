@@ -66,7 +66,7 @@ class Overlay(_Table, frozen=True):
     chart: Chart | None = None
     days: Annotated[float, Meta(ge=0.0, le=7000.0)] = 0.0
     height_m: Annotated[float, Meta(ge=0.0, le=1e4)] | None = None
-    opacity: _Share = 0.6
+    opacity: _Share = 0.8
     detail: bool = False
     overhead: bool = False
 

@@ -23,10 +23,10 @@ class Schedule:
             raise ImmersiveError("A traverse needs two pins or more.")
         radius_m, corners = surface.body.radius_m, ups_of(pins)
         legs_m = radius_m * np.linalg.norm(np.diff(corners, axis=0), axis=1)
-        if legs_m.sum() > min(MAX_LENGTH_M, 1.5 * radius_m):
+        if legs_m.sum() > (most_m := min(MAX_LENGTH_M, 1.5 * radius_m)):
             raise ImmersiveError(
                 f"The traverse is {legs_m.sum() / 1e3:,.0f} km long, which is over the limit of "
-                f"{min(MAX_LENGTH_M, 1.5 * radius_m) / 1e3:,.0f}. Are latitude and longitude swapped?"
+                f"{most_m / 1e3:,.0f}. Are latitude and longitude swapped?"
             )
         step_m = max(min(surface.resolution_m / 2, _LONGEST_STEP_M), legs_m.sum() / _MOST_STEPS)
         counts = np.maximum(np.ceil(legs_m / step_m), 1).astype(int) + 1
@@ -56,7 +56,7 @@ class Schedule:
         return float(np.interp(time_s, self.times_s, self.distances_m))
 
     def speed_m_s(self, time_s: float) -> float:
-        return float(self.speeds_m_s[max(self.times_s.searchsorted(time_s, "right") - 1, 0)])
+        return float(self.speeds_m_s[max(int(self.times_s.searchsorted(time_s, "right")) - 1, 0)])
 
     def halt_m(self, time_s: float) -> float:
         """Return how far along the next dwell is that has not ended, or else the end."""

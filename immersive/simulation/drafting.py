@@ -28,8 +28,8 @@ def drafted(plan: Plan, command: commands.PlanCommand | commands.Undo | commands
         case commands.SetPlanTool(tool):
             ends_m = plan.ends_body_m if tool == "off" else ()
             return replace(plan, tool=tool, selected=None, ends_body_m=ends_m)
-        case commands.Select(index):
-            return replace(plan, selected=index)
+        case commands.Select(chosen):
+            return replace(plan, selected=chosen)
         case commands.SetOverlay(overlay):
             return replace(plan, overlay=_checked(overlay, "overlay"))
         case commands.MeasureAt(point_body_m):
@@ -50,18 +50,19 @@ def drafted(plan: Plan, command: commands.PlanCommand | commands.Undo | commands
             return replace(
                 plan, traverse=traverse, towers=towers, selected=None, undo=undo, redo=redo
             )
-    selected, continues = None, False
+    selected: int | None = None
+    continues = False
     match command:
         case commands.SetTraverse(given_traverse):
             traverse = given_traverse
             _checked(Traverse(speed_m_s=traverse.speed_m_s), "traverse")
-        case commands.PutPin(selected, pin, inserts, continues):
+        case commands.PutPin(index, pin, inserts, continues):
             pin = pin and replace(_checked(replace(pin, extra={}), "pin"), extra=pin.extra)
-            traverse = replace(traverse, pins=_put(traverse.pins, selected, pin, inserts, MAX_PINS))
-            selected = selected if pin else None
-        case commands.PutTower(selected, tower, inserts, continues):
-            towers = _put(towers, selected, tower and _checked(tower, "tower"), inserts, MAX_TOWERS)
-            selected = selected if tower else None
+            traverse = replace(traverse, pins=_put(traverse.pins, index, pin, inserts, MAX_PINS))
+            selected = index if pin else None
+        case commands.PutTower(index, tower, inserts, continues):
+            towers = _put(towers, index, tower and _checked(tower, "tower"), inserts, MAX_TOWERS)
+            selected = index if tower else None
     undo = plan.undo if continues and plan.undo else (*plan.undo[1 - _MOST_UNDO :], now)
     return replace(plan, traverse=traverse, towers=towers, selected=selected, undo=undo, redo=())
 

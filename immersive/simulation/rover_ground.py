@@ -21,6 +21,8 @@ NO_ROCK_M = -1e9
 _SPACING_M, _STRIDE, _HALF = 0.125, 64, 80
 # Smaller rocks are pressed into the soil. The second is the largest that may reach in from afar.
 _LEAST_ROCK_M, _NEAR_M, _LARGE_M, _FAR_M = 0.12, 15.0, 1.28, 40.0
+# A pilot sees so many coarse cells each way, and shuns those steeper than this.
+_COARSE, _WIDE, _STEEP = 8, 20, math.tan(math.radians(29.0))
 _ROCK_LEVEL, _KEPT = 3, 6
 _Key = tuple[Origin, int, int, int, RockEdits]
 
@@ -28,13 +30,13 @@ _Key = tuple[Origin, int, int, int, RockEdits]
 class Patch(NamedTuple):
     """`heights_m` (3, rows, columns) is the soil, the rocks and the higher, round the origin.
 
-    `boulders_m` (n, 4) holds the x, y, radius and height of each rock.
+    `hazards_m` (n, 4) holds the x, y, radius and height of each rock, and of each steep place.
     """
 
     body_from_patch: Array
     spacing_m: float
     heights_m: Array
-    boulders_m: Array
+    hazards_m: Array
 
 
 class Patches:
@@ -47,7 +49,10 @@ class Patches:
         """Also begin the patch that is coming."""
         keys = [self._key(at_m, edits) for at_m in (point_m, moved(point_m, velocity_m_s, 0.6))]
         for key in keys:
-            self._made[key] = self._made.pop(key, None) or self._world.ahead.submit(self._make, key)
+            known = key in self._made
+            self._made[key] = (
+                self._made.pop(key) if known else self._world.ahead.submit(self._make, key)
+            )
         while len(self._made) > _KEPT:
             del self._made[next(iter(self._made))]
         return self._made[keys[0]].result()
@@ -86,8 +91,18 @@ class Patches:
             corners_m = triangles_body_m(world.rocks, rocks[within], _ROCK_LEVEL) - pose[:3, 3]
             _raise_to(rocks_m, corners_m @ pose[:3, :3], spacing_m)
             rocks_m[rocks_m < soil_m] = NO_ROCK_M
+        wide = Grid(
+            chart,
+            column // _COARSE - _WIDE,
+            row // _COARSE - _WIDE,
+            2 * _WIDE + 1,
+            _COARSE * _SPACING_M,
+        )
+        slopes = np.hypot(*np.gradient(world.surface.tile(wide).height_m, _COARSE * spacing_m))
+        places_m = (np.argwhere(slopes > _STEEP)[:, ::-1] - _WIDE) * _COARSE * spacing_m
+        steep_m = np.column_stack((places_m, np.tile((0.0, math.inf), (len(places_m), 1))))
         heights_m = np.stack((soil_m, rocks_m, np.maximum(soil_m, rocks_m)))
-        return Patch(pose, spacing_m, heights_m, boulders_m)
+        return Patch(pose, spacing_m, heights_m, np.concatenate((boulders_m, steep_m)))
 
 
 _chart = lru_cache(8)(Chart)

@@ -40,9 +40,9 @@ class Treading:
             if (marks := world.stage.trails(self._play_s, state.play_s)) is not None:
                 world.soil.add_marks(marks)
             self._play_s = state.play_s
-        if state.rover is not None and world.scene.soil.tracks:
-            if (marks := self._wake.tracks(state.rover)) is not None:
-                world.soil.add_marks(marks)
+        rover = state.rover if world.scene.soil.tracks else None
+        if rover is not None and (marks := self._wake.tracks(rover)) is not None:
+            world.soil.add_marks(marks)
         if world.scene.soil.prints:
             self._walk(state, tracking_from_head, min(dt_s, LONGEST_STRIDE_S))
 

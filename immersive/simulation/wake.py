@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from immersive.geometry.plot import Plot, plot_at
 from immersive.geometry.triples import crossed
@@ -18,7 +19,7 @@ from immersive.terrain.soil_marks import LARGEST_M, MARK, PITCHES_M, WHEEL, Mark
 _PIECE_M, _MOST_PIECES, _DEEPEST_M = 0.33, 200, 0.04
 _PUFFS_PER_S, _LEAST_THROW_M_S = 24.0, 0.5  # For each wheel.
 # The area that the soil from a metre of tread hides, when the wheel grips and when it spins.
-_GRIP_M2, _SPIN_M2 = 0.012, 0.06
+_GRIP_M2, _SPIN_M2 = 0.008, 0.025
 _PLOT_REACH_M = 200.0
 _NO_GRAINS = np.zeros(0, GRAIN)
 
@@ -29,7 +30,8 @@ class Wake:
         self._feet_m: Array | None = None
         self._rolled_m = self._owed = self._time_s = 0.0
         self._plot: Plot | None = None
-        self._puffs, self._random = np.zeros(0, PUFF), np.random.default_rng(0)
+        self._puffs: NDArray[np.void] = np.zeros(0, PUFF)
+        self._random = np.random.default_rng(0)
         self._version = 0
 
     def tracks(self, rover: Rover) -> Marks | None:
@@ -78,13 +80,13 @@ class Wake:
 
     def _thrown(
         self, plot: Plot, chassis: Chassis, rover: Rover, treads_m_s: Array, rounds: int
-    ) -> Array:
+    ) -> NDArray[np.void]:
         """Soil rides up the back of a tread and leaves along it, on a parabola."""
         count, pose = rounds * len(treads_m_s), plot.body_from_plot
         wheel, radius_m = np.arange(count) % len(treads_m_s), chassis.radius_m
         ages_s = (np.arange(count) // len(treads_m_s) + self._random.random(count)) / _PUFFS_PER_S
         forward, up, moving_m_s = np.array((*rover.pose[1:], rover.velocity_m_s)) @ pose[:3, :3]
-        turns = self._random.uniform(0.25, 0.9, (count, 1))
+        turns = self._random.uniform(0.2, 0.7, (count, 1))
         back, speeds_m_s = (
             -np.sign(treads_m_s[wheel, None]) * forward,
             np.abs(treads_m_s[wheel, None]),

@@ -15,7 +15,12 @@ def main(purpose: str) -> int:
         return environment.enter(sys.argv)
     testing = purpose == "test"
     for_tests = (
-        [system.VIRTUAL_DESKTOP, system.SEVERAL_MONITORS, system.NETWORK_NAMESPACES]
+        [
+            system.VIRTUAL_DESKTOP,
+            system.SEVERAL_MONITORS,
+            system.NETWORK_NAMESPACES,
+            system.GDAL_PROGRAMS,
+        ]
         if testing
         else []
     )

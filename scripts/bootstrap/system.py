@@ -67,6 +67,11 @@ SEVERAL_MONITORS = Need(
         "pacman": "xorg-server xf86-video-dummy xorg-xrandr",
     },
 )
+GDAL_PROGRAMS = Need(
+    "GDAL's programs",
+    lambda: all(map(shutil.which, ("gdaldem", "gdal_viewshed", "ogr2ogr"))),
+    {"apt-get": "gdal-bin", "dnf": "gdal", "pacman": "gdal"},
+)
 NETWORK_NAMESPACES = Need(
     "iproute2",
     # Only root can make the namespaces in which tests run a cluster.

@@ -3,6 +3,7 @@
 import json
 import math
 import os
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -140,6 +141,29 @@ def edit(wearer):
     yield from until(lambda: app.notice.startswith("Saved the scene"), "the save")
 
 
+def plan(wearer):
+    app, remote = wearer.app, wearer.remote
+    yield from wearer.press("Plan")
+    yield from frames(2)  # New tabs find their places in their second frame.
+    yield from wearer.press("Route", "plan-route")
+    for place_m in (-2, 4, 0), (-1, 9, 0):
+        yield from wearer.point_at(place_m)
+        yield from wearer.click(remote.right, "trigger")
+    yield from until(lambda: len(app.state.plan.traverse.pins) == 2, "the pins")
+    assert site.east_north_m(app.state.plan.traverse.pins[1]) == pytest.approx((-1, 9), abs=0.2)
+
+    def route_pixels():
+        red, green, blue = colours()
+        return ((blue - red > 100) & (green - red > 60)).sum(axis=(1, 2)).min()
+
+    yield from until(lambda: route_pixels() > 30, "the route, in both eyes")
+    yield from wearer.press("Rover", "Rover-drive")
+    yield from until(lambda: app.state.rover and app.state.board.anchor, "the rover's display")
+    remote.left.stick = 0, -1
+    remote.send()
+    yield from until(lambda: app.state.rover.velocity_m_s[2] < -0.2, "the rover to back")
+
+
 def wear(app):
     # A quarter of the runtime's size is enough, and far quicker without a GPU.
     draw = app.loop.visit.draw
@@ -147,17 +171,20 @@ def wear(app):
     wearer = Wearer(app)
     yield from use_the_panel(wearer)
     yield from edit(wearer)
+    yield from plan(wearer)
     app.stop()
 
 
 def run_worn(scene):
     del os.environ["DISPLAY"]
-    drive(wear, scene, "--display", "xr", "--sun", "170,40", "--quality", "low", "--json")
+    options = "--sun", "170,40", "--quality", "low", "--out", Path(scene).parent, "--json"
+    drive(wear, scene, "--display", "xr", *options)
 
 
-def test_a_wearer_works_the_wrist_panel_and_edits_and_saves_rocks(tmp_path):
+def test_a_wearer_works_the_wrist_panel_and_edits_rocks_plans_and_drives(tmp_path):
     scene = site.write_yard(tmp_path)
     result = monado.run_scenario(run_worn, scene)
-    assert json.loads(result.stdout.splitlines()[-1])["scene_file"] == str(scene)
+    rescued = Path(json.loads(result.stdout.splitlines()[-1])["scene_file"])
+    assert read_scene(rescued).traverse == str(tmp_path / "yard-unsaved-traverse.json")
     _, moved = read_scene(scene).edits.placed
     assert site.east_north_m(moved) == pytest.approx((1, 5), abs=0.25) and moved.diameter_m > 1.6

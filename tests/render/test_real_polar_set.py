@@ -62,3 +62,14 @@ def test_sun_and_position_agree_with_the_trace_on_every_heading(moon, trace, tim
         along_m = frame.position - frame.body_from_camera[:3, 3]
         expected_m = pixel_rays(frame, FOV_DEG) * frame.range[..., None]
         assert along_m[ground] == pytest.approx(expected_m[ground], abs=1e-6)
+
+
+def test_the_sun_map_agrees_with_the_rendered_shadows(moon):
+    view = {"time": "2026-12-09", "at": SUMMIT}
+    frame = moon.render(height=1500, look=(0, -90), fov=FOV_DEG, size=(128, 72), **view)
+    shown = moon.map("sun", radius=1600, spacing=3.2, **view)
+    ups = frame.position / np.linalg.norm(frame.position, axis=2, keepdims=True)
+    east, south = (ups @ direction(SUMMIT, azimuth_deg, 0) for azimuth_deg in (90, 180))
+    rows, cols = np.floor(500 + 1_737_400 / 3.2 * np.array((south, east))).astype(int)
+    assert 0.2 < np.mean(frame.sun > 0.5) < 0.8
+    assert np.mean((shown.values[rows, cols] > 0.5) == (frame.sun > 0.5)) >= 0.99

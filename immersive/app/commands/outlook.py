@@ -48,7 +48,8 @@ def outlook(
         seen.timeline["time"][[0, -1]].tolist(),
     )
     lines = {
-        "Place": f"{seen.lat_deg:z.5f}, {seen.lon_deg:z.5f}, {seen.height_m:g} m up, {first} to {last}",
+        "Place": f"{seen.lat_deg:z.5f}, {seen.lon_deg:z.5f}, {seen.height_m:g} m up",
+        "Period": f"{first} to {last}",
         "Skyline": f"{skyline_deg.min():z.2f} to {skyline_deg.max():z.2f} deg",
     }
     for name in "sun", "earth", "contact":

@@ -96,7 +96,7 @@ def traverse(
         )
         if drive is not None:
             simulator.set_traverse(route)
-            with simulator.drive("physics", time=facts["start"]) as rover:
+            with simulator.drive("physics", time=report.summary["start"]) as rover:
                 facts["drive"] = asdict(end := rover.finish())
                 rover.save(drive)
             outcome = "arrived" if end.arrived else "stuck" if end.stuck else "gave up"

@@ -164,9 +164,10 @@ def _verdict(form: Form) -> None:
     facts = report.summary
     row("Route", f"{facts['length_m']:,.0f} m in {format_span(facts['duration_s'])}")
     imgui.push_text_wrap_pos(0.0)
-    for each in report.warnings[:4]:
-        imgui.text_colored(BAD_COLOR, each.text)
-    if not report.warnings:
+    if report.warnings:
+        more = f" And {len(report.warnings) - 1} more." * (len(report.warnings) > 1)
+        imgui.text_colored(BAD_COLOR, report.warnings[0].text + more)
+    else:
         imgui.text_colored(GOOD_COLOR, "It keeps to every limit.")
     imgui.pop_text_wrap_pos()
 
@@ -205,7 +206,7 @@ def rover_section(form: Form) -> None:
             labelled("Along"), time_s, 0.0, whole_s, format_span(time_s)
         )
         if slid:
-            form.send(commands.StartRover(rover.mode, at_s))  # type: ignore[arg-type]
+            form.send(commands.StartRover(rover.mode, at_s))
         hint = f"{traverse.speed_m_s or form.visit.world.scene.vehicle.speed_m_s:g} m/s"
         _number(
             form, "Pace", hint, lambda m_s: commands.SetTraverse(replace(traverse, speed_m_s=m_s))

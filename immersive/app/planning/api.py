@@ -80,7 +80,7 @@ class Planning(ABC):
         return spec.title
 
     def set_traverse(self, traverse: Route) -> Traverse:
-        """Give the scene a Traverse, a file's, or one through some pins. Visits begin at its first."""
+        """Give the scene a Traverse, a file's, or one through some pins. Visits begin there."""
         own, start = traverse_from(traverse), replace(self._scene.start, at=None, look=None)
         self._rescene(replace(self._scene, traverse=own, start=start))
         return own
@@ -141,7 +141,7 @@ class Planning(ABC):
         return atlas.make_map(survey, pixels, asked, survey.world.traverse, contours, report)
 
     def skyline(self, **where: Any) -> Outlook:
-        """Return the skyline of `at` and `height`, with paths from `time` `until` a local day on."""
+        """Return the skyline from `at` and `height`, with the paths from `time` to `until`."""
         return self._outlook("skyline", **where)
 
     def timeline(self, **where: Any) -> Outlook:
@@ -149,7 +149,7 @@ class Planning(ABC):
         return self._outlook("timeline", **where)
 
     def measure(self, first: Numbers, second: Numbers, *, xyz: bool = False) -> Measurement:
-        """Each is a latitude, a longitude and perhaps a height; or with `xyz`, body-fixed metres."""
+        """Each is a place and perhaps a height, or with `xyz` body-fixed metres."""
         from immersive.geometry.body import up_from_lat_lon
         from immersive.planning.measuring import measure
         from immersive.scene.viewpoint import check_height, check_place

@@ -34,7 +34,7 @@ class RoverReading:
     Attributes:
         distance_m: along the traverse.
         sinkage_m, slip: the means over the wheels.
-        stuck: whether it has tried to move for 20 s, and has not.
+        stuck: whether it has tried to move on for a minute, and has not.
     """
 
     time: str

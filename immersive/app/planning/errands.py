@@ -1,6 +1,7 @@
 """Planning's slow requests: reading a traverse, finding a route, and exporting."""
 
 import threading
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import UTC, datetime
 from functools import partial
@@ -41,7 +42,8 @@ class PlanErrands:
 
     def attend(self, visit: Visit, asked: Requests) -> None:
         """A dropped traverse is taken out of what is asked."""
-        world, state, work = visit.world, visit.state, None
+        world, state = visit.world, visit.state
+        work: Callable[[], tuple[str, Traverse | None]] | None = None
         if (
             len(asked.sources) == 1
             and (path := Path(asked.sources[0])).suffix.lower() in TRAVERSE_SUFFIXES

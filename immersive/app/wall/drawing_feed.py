@@ -1,6 +1,7 @@
 """How the drawing of a plan reaches a wall's nodes: each part is a blob that the cluster keeps."""
 
 from collections.abc import Callable
+from typing import Any
 
 import msgspec
 
@@ -9,7 +10,13 @@ from immersive.errors import ImmersiveError
 from immersive.scene import drawing as parts
 from immersive.scene.drawing import Card, Drape, Drawing, Sketch
 
-_KINDS = {"drape": Drape, "sketch": Sketch, "chart": Card, "legend": Card, "status": Card}
+_KINDS: dict[str, type[Any]] = {
+    "drape": Drape,
+    "sketch": Sketch,
+    "chart": Card,
+    "legend": Card,
+    "status": Card,
+}
 
 
 class DrawingFeed:

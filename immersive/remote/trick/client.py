@@ -98,7 +98,8 @@ class Client:
             except (OSError, UnicodeError) as error:
                 self._report(
                     f"Cannot reach {self._where}: {getattr(error, 'strerror', None) or error}. Its "
-                    "input file must call trick.var_allow_connections(), and var_add_ip for other hosts."
+                    "input file must call trick.var_allow_connections(), and var_add_ip for "
+                    "other hosts."
                 )
             else:
                 with link:
@@ -106,9 +107,8 @@ class Client:
                         link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                         self._converse(link)
                     except OSError as error:
-                        self._report(
-                            f"{self._where} {getattr(error, 'strerror', None) or error}. Trying again."
-                        )
+                        cause = f"was lost ({error.strerror})" if error.strerror else error
+                        self._report(f"{self._where} {cause}. Trying again.")
             retry_s = _RETRY_S if self.session != session else min(2 * retry_s, _LONGEST_RETRY_S)
             self._closing.wait(retry_s)
 

@@ -116,7 +116,7 @@ class Mapping(_Table, frozen=True):
         """Return those that are read, each once. The simulation's own time comes first."""
         wanted: list[tuple[str | None, str]] = [
             ("time", "s"),
-            (self.time and self.time.variable, "s"),
+            ((self.time or Time()).variable, "s"),
         ]
         for light in filter(None, (self.sun, self.earth)):
             wanted += [(light.azimuth, "rad"), (light.elevation, "rad")]

@@ -27,10 +27,11 @@ float line_cover(float height_m, float per_px_m, float interval_m, float half_wi
 }
 
 // Returns the colour times its alpha, with the contours on it.
-vec4 paint_of(int level, vec2 at_m, mat2 steps_m) {
+vec4 paint_of(int level, vec2 at_m, mat2 steps_m, float light) {
     float count = float(textureSize(colors, 0).x), side_m = spacings_m[level] * count;
     vec3 uv = vec3(0.5 + at_m / side_m, level);
     vec4 paint = settings.z * textureGrad(colors, uv, steps_m[0] / side_m, steps_m[1] / side_m);
+    paint.rgb *= light;
     if (settings.y == 0.0) return paint;
     float height_m = textureLod(heights_m, uv, 0.0).x;
     vec2 around_m = vec2(textureLod(heights_m, uv + vec3(0.5 / count, 0, 0), 0.0).x, textureLod(heights_m, uv + vec3(0, 0.5 / count, 0), 0.0).x);
@@ -52,12 +53,14 @@ void main() {
     vec2 reach = min(vec2(8.0), 0.05 * depth / (abs(gradient) + 1e-30));
     mat2 steps_m = mat2((chart_m(pixel.z, at_px + vec2(reach.x, 0), depth + reach.x * gradient.x) - at_m) / reach.x,
                         (chart_m(pixel.z, at_px + vec2(0, reach.y), depth + reach.y * gradient.y) - at_m) / reach.y);
+    // Shadows show through a little, but the hue stays that of the legend.
+    float light = 0.9 + 0.3 * luminance(color.rgb);
     vec4 paint = vec4(0.0);
     float left = 1.0 - dot(sign(visible_object_depths(pixel)), vec4(1.0 / SAMPLES));
     for (int level = 0; level < 4 && left > 0.0 && spacings_m[level] > 0.0; ++level) {
         float out_share = 2.0 * largest(abs(at_m)) / (spacings_m[level] * float(textureSize(colors, 0).x));
         float share = left * (1.0 - smoothstep(FADE_FROM, 0.99, out_share));
-        if (share > 0.0) paint += share * paint_of(level, at_m, steps_m);
+        if (share > 0.0) paint += share * paint_of(level, at_m, steps_m, light);
         left -= share;
     }
     imageStore(color_image, pixel, vec4(color.rgb * (1.0 - paint.a) + paint.rgb, 1.0));

@@ -48,7 +48,7 @@ def read_table(text: str) -> Shapes:
         with at(f"on line {line}"):
             if any(map(tidy, cells[len(headers) :])):
                 raise BadTraverseError(
-                    f"{len(cells)} values under {len(headers)} names. Quote those with {delimiter!r}"
+                    f"{len(cells)} values under {len(headers)} names. Quote any {delimiter!r}"
                 )
             pairs = zip(headers, roles, cells, strict=False)
             record = {
