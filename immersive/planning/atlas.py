@@ -54,7 +54,9 @@ def legend_of(asked: Question | HeatMap, values: Sequence[Array]) -> Kind:
         kind = kind._replace(unit="1 if so" if plain else f"share {of}")
     if kind.range is None:
         known = np.concatenate([each[np.isfinite(each)][::7] for each in values])
-        low, high = np.percentile(known, (0.2, 99.8)).tolist() if len(known) else (0.0, 1.0)
+        # Permanent shadow would take the whole ramp from the nights that matter.
+        top = 95.0 if asked.kind == "darkness" else 99.8
+        low, high = np.percentile(known, (0.2, top)).tolist() if len(known) else (0.0, 1.0)
         kind = kind._replace(range=(low, max(high, low + 1.0)))
     return kind
 

@@ -32,7 +32,7 @@ KINDS = {
     # The Moon's nodes go round in 18.6 years, and its seasons with them.
     "shadow": Kind("Permanent shadow", "1 if never lit", "cividis_r", (0, 1), 18.6 * _YEAR_DAYS),
     "comms": Kind("Station in sight", "share", "viridis", (0.0, 1.0), height_m=2.0),
-    "link": Kind("Link margin", "dB", "plasma", (-20.0, 40.0), height_m=2.0),
+    "link": Kind("Link margin", "dB", "plasma", (-20.0, 60.0), height_m=2.0),
 }
 HEAT = "heat"
 

@@ -121,6 +121,7 @@ class Mapper:
                 raise ImmersiveError("No kernel places the Earth over this body. See --kernel.")
         sheet = self._sheet(grid, *(at for part in window for at in (part.start, part.stop)))
         seen = Visibility(survey, sheet, asked.height_m, asked.bearings, report)
+        values: NDArray[Any]
         if asked.kind == "link":
             values = seen.link(stations).margin_db
             values[values == NO_SIGNAL_DB] = np.nan

@@ -160,6 +160,8 @@ class _Finder:
     def traverse(self, legs: list[list[_Step]], straightened: bool) -> tuple[Traverse, float]:
         """Return the route, and how much later than was asked it starts."""
         stops = [replace(pin, speed_m_s=None, time=None) for pin in self._stops.pins]
+        for n, pin in enumerate(stops[1:-1], 1):  # With a name, it stays a stop among the bends.
+            stops[n] = replace(pin, name=pin.name or f"Stop {n}")
         late_s = math.ceil(legs[0][0].left_s - stops[0].dwell_s)
         pins, saved_s = [stops[0]], 0.0
         for leg, stop in zip(legs, stops[1:], strict=True):

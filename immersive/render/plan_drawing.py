@@ -1,6 +1,7 @@
 """The World's drawing over the finished picture: a draped map, lines, labels and cards."""
 
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 from OpenGL import GL
@@ -139,8 +140,8 @@ class PlanDrawing:
         target.veil.bind_image(1)
         shift_m = basis.render_from_body @ (sketch.origin_body_m - basis.origin_body_m)
         _set_rows(program, basis.render_from_body, shift_m)
-        for painting in False, True:
-            program.set_ints(3, painting)
+        for outline, painting in product((True, False), (False, True)):
+            program.set_ints(3, painting, outline)
             program.dispatch(max(len(sketch.lines) // 32 - 1, 0), 1, target.size[2])
 
     def _label_rows(self, view: View, target: Target, anchor: Pose | None) -> Array:

@@ -1,6 +1,7 @@
 """A model as a rover: its wheels, its seat and its hull."""
 
-from functools import lru_cache
+from collections.abc import Callable
+from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -55,12 +56,13 @@ class Chassis:
         return Prop(self.key, *rover.pose, self.scale, joints, struts=struts)
 
 
-_chassis = lru_cache(8)(Chassis)
-
-
 def chassis_of(world: "World", index: int) -> Chassis:
     spec = world.stage.spec_of(index)
-    return _chassis(world.model(spec.key), spec.key, spec.scale)
+    return world.kept(_makers)(spec.key, spec.scale)
+
+
+def _makers(world: "World") -> Callable[[str, float], Chassis]:
+    return cache(lambda key, scale: Chassis(world.model(key), key, scale))
 
 
 def rover_model(world: "World", name: str | None) -> int:

@@ -16,7 +16,7 @@ from immersive.simulation.inputs import Inputs
 from immersive.simulation.pilot import BRAKING, CORNERING, TIGHTEST_M, Order, piloted
 from immersive.simulation.rig import turned
 from immersive.simulation.rover_ground import Patch, Patches
-from immersive.simulation.rover_physics import STEP_S, advance
+from immersive.simulation.rover_physics import LONGEST_STEP_S, advance
 
 STUCK_S = 60.0
 # The most that is simulated in a frame. Beyond that, the clock waits for the rover.
@@ -34,7 +34,7 @@ def driven(world: World, state: State, inputs: Inputs, clock: Clock, dt_s: float
     steer, throttle = (min(max(part, -1.0), 1.0) for part in inputs.move[:2])
     steer = steer or min(max(inputs.steer, -1.0), 1.0)
     rover = replace(was, asked=(throttle, steer) if was.seat != "off" else (0.0, 0.0))
-    passed_s = 0.0 if state.clock.paused else clock.rate * dt_s
+    passed_s = clock.et_s - state.clock.et_s
     if rover.mode in ("follow", "physics") and len(state.plan.traverse.pins) < 2:
         rover = replace(rover, mode="drive")
     if rover.mode == "follow" or (rover.mode == "physics" and passed_s < 0):
@@ -65,12 +65,10 @@ def driven(world: World, state: State, inputs: Inputs, clock: Clock, dt_s: float
 
 
 def simulated(world: World, state: State, rover: Rover, span_s: float) -> Rover:
-    """Run the physics for a time, to the nearest of its steps."""
     chassis, patches = chassis_of(world, rover.model), world.kept(Patches)
-    left = round(span_s / STEP_S)
-    while left > 0:
-        steps = min(left, round(_CONTROL_S / STEP_S))
-        left, dt_s = left - steps, steps * STEP_S
+    orders = math.ceil(span_s / _CONTROL_S - 1e-4)
+    for _ in range(orders):
+        dt_s = span_s / orders
         patch = patches.under(rover.pose.origin_m, rover.velocity_m_s, state.rock_edits)
         if rover.mode == "physics":
             schedule = world.schedule(state.plan.traverse)
@@ -83,7 +81,7 @@ def simulated(world: World, state: State, rover: Rover, span_s: float) -> Rover:
             rover = replace(rover, held_s=rover.held_s + dt_s if held else 0.0)
         wanted_m_s, yaw_rad_s = _governed(order, rover.wanted_m_s, world.gravity_m_s2, dt_s)
         rover = replace(rover, wanted_m_s=wanted_m_s)
-        rover = _advanced(world, chassis, patch, rover, yaw_rad_s, steps)
+        rover = _advanced(world, chassis, patch, rover, yaw_rad_s, dt_s)
     return rover
 
 
@@ -102,7 +100,7 @@ def _governed(
 
 
 def _advanced(
-    world: World, chassis: Chassis, patch: Patch, rover: Rover, yaw_rad_s: float, steps: int
+    world: World, chassis: Chassis, patch: Patch, rover: Rover, yaw_rad_s: float, span_s: float
 ) -> Rover:
     vehicle, (origin_m, forward, up) = world.scene.vehicle, rover.pose
     axes, corner_m = patch.body_from_patch[:3, :3], patch.body_from_patch[:3, 3]
@@ -111,10 +109,12 @@ def _advanced(
     rows = crossed(forward, up), forward, up, place_m, rover.velocity_m_s, rover.turning_rad_s
     body, wheels = np.array(rows) @ axes, np.array(rover.wheels)
     squares_m2 = (chassis.size_m * (0.9, 0.9, 0.5)) ** 2
+    steps = math.ceil(span_s / LONGEST_STEP_S)
     settings = (
         *(patch.spacing_m, world.gravity_m_s2, vehicle.mass_kg, chassis.radius_m, chassis.width_m),
         *(vehicle.drive_w * vehicle.drive_efficiency, rover.wanted_m_s, yaw_rad_s),
         *(vehicle.mass_kg * (squares_m2.sum() - squares_m2) / 12),
+        span_s / steps,
     )
     parts_m = chassis.hubs_m - centre_m, chassis.hull_m - centre_m
     advance(patch.heights_m, *parts_m, np.array(settings), body, wheels, steps)

@@ -8,7 +8,7 @@ import math
 from immersive.geometry.vectors import Array, Vec3
 from immersive.terrain.compiled import helper, kernel
 
-STEP_S = 0.002
+LONGEST_STEP_S = 0.002
 # The Lunar Sourcebook's values for the design of wheels, in its table 9.14. The exponent n is 1.
 KC_N_M2, KPHI_N_M3, COHESION_PA, SHEAR_MODULUS_M = 1400.0, 820_000.0, 170.0, 0.0178
 FRICTION = math.tan(math.radians(35.0))
@@ -112,6 +112,7 @@ def _wheel_n(
 ) -> tuple[Vec3, Vec3, float]:
     """Return the ground's force on a wheel, its moment about the hub, and its pull on the tread."""
     spacing_m, mass_kg, radius_m, width_m = settings[0], settings[2], settings[3], settings[4]
+    step_s = settings[11]
     soil, above_m = _plane(heights_m[0], spacing_m, hub_m, 0.4 * radius_m)
     sinkage_m = max(radius_m * math.sqrt(max(1 - _dot(soil, axle) ** 2, 0.1)) - above_m, 0.0)
     stiffness, sunk_m = KC_N_M2 + KPHI_N_M3 * width_m, min(sinkage_m, 0.25 * radius_m)
@@ -129,9 +130,9 @@ def _wheel_n(
     normal = rock if rock_n > soil_n and abs(_dot(rock, axle)) < 0.9 else soil
     ahead, tread_m_s = _unit(_cross(normal, axle)), wheel[SPIN_RATE] * radius_m
     rolling_m_s, skid_m_s = _dot(velocity_m_s, ahead), -_dot(velocity_m_s, _cross(ahead, normal))
-    kept = 1 / (1 + STEP_S * abs(tread_m_s) / max(length_m / 2, 0.02)) * (soil_n + rock_n > 0)
-    shear_m = (wheel[SHEAR] + STEP_S * (tread_m_s - rolling_m_s)) * kept
-    side_m = (wheel[SIDE_SHEAR] + STEP_S * skid_m_s) * kept
+    kept = 1 / (1 + step_s * abs(tread_m_s) / max(length_m / 2, 0.02)) * (soil_n + rock_n > 0)
+    shear_m = (wheel[SHEAR] + step_s * (tread_m_s - rolling_m_s)) * kept
+    side_m = (wheel[SIDE_SHEAR] + step_s * skid_m_s) * kept
     kept = min(4 * SHEAR_MODULUS_M / (math.hypot(shear_m, side_m) + 1e-12), 1.0)
     wheel[SHEAR], wheel[SIDE_SHEAR] = kept * shear_m, kept * side_m
     # A tenth of a second's slip is added, which damps the spring that sheared soil is.
@@ -174,7 +175,7 @@ def advance(
     """Hubs and hull count from the centre of mass. `settings` are as they are unpacked here."""
     spacing_m, gravity_m_s2, mass_kg, radius_m = settings[0], settings[1], settings[2], settings[3]
     power_w, speed_m_s, yaw_rad_s = settings[5] / len(wheels), settings[6], settings[7]
-    inertias = settings[8], settings[9], settings[10]
+    inertias, step_s = (settings[8], settings[9], settings[10]), settings[11]
     wheel_kg = _WHEELS_SHARE * mass_kg / len(wheels)
     sprung_kg = (1 - _WHEELS_SHARE) * mass_kg
     spring = sprung_kg * gravity_m_s2 / len(wheels) / _SAG_M
@@ -191,7 +192,7 @@ def advance(
                 math.atan(side_m_s / (ahead_m_s + 1e-9)) if side_m_s or ahead_m_s else wheel[STEER]
             )
             steer = min(max(steer, -_MOST_STEER_RAD), _MOST_STEER_RAD) - wheel[STEER]
-            wheel[STEER] += min(max(steer, -_STEER_RAD_S * STEP_S), _STEER_RAD_S * STEP_S)
+            wheel[STEER] += min(max(steer, -_STEER_RAD_S * step_s), _STEER_RAD_S * step_s)
             cos, sin = math.cos(wheel[STEER]), math.sin(wheel[STEER])
             arm_m = _add(_turned(body, _row(hubs_m, n)), up, wheel[LIFT])
             hub_m_s = _add(_add(velocity_m_s, _cross(turning, arm_m), 1.0), up, wheel[LIFT_RATE])
@@ -200,18 +201,18 @@ def advance(
 
             wanted = (ahead_m_s * cos + side_m_s * sin) / radius_m - wheel[SPIN_RATE]
             spun_kg, tread_m_s = 0.7 * wheel_kg, wheel[SPIN_RATE] * radius_m
-            motor_n = spun_kg * wanted * radius_m / STEP_S + pull_n
+            motor_n = spun_kg * wanted * radius_m / step_s + pull_n
             most_n = _MOST_PULL * mass_kg * gravity_m_s2 / len(wheels)
             most_n = min(most_n, power_w / abs(tread_m_s)) if motor_n * tread_m_s > 0 else most_n
             motor_n = min(max(motor_n, -most_n), most_n)
-            wheel[SPIN_RATE] += STEP_S * (motor_n - pull_n) / (spun_kg * radius_m)
-            wheel[SPIN] = (wheel[SPIN] + STEP_S * wheel[SPIN_RATE]) % math.tau
+            wheel[SPIN_RATE] += step_s * (motor_n - pull_n) / (spun_kg * radius_m)
+            wheel[SPIN] = (wheel[SPIN] + step_s * wheel[SPIN_RATE]) % math.tau
 
             past_m = wheel[LIFT] - min(max(wheel[LIFT], -_TRAVEL_M), _TRAVEL_M)
             strut_n = spring * (_SAG_M + wheel[LIFT] + _STOP_STIFFER * past_m)
             strut_n += damper * wheel[LIFT_RATE] * (3.0 if past_m else 1.0)
             unsprung_n = _dot(ground_n, up) - strut_n
-            wheel[LIFT_RATE] += STEP_S * (unsprung_n / wheel_kg - gravity_m_s2 * up[2])
+            wheel[LIFT_RATE] += step_s * (unsprung_n / wheel_kg - gravity_m_s2 * up[2])
             passed_n = _add(ground_n, up, -unsprung_n)
             force_n = _add(force_n, passed_n, 1.0)
             moment = _add(_add(moment, own, 1.0), _cross(arm_m, passed_n), 1.0)
@@ -232,23 +233,23 @@ def advance(
                 force_n, moment = _add(force_n, own, 1.0), _add(moment, _cross(arm_m, own), 1.0)
 
         # Along its struts the body moves without its wheels, and across them with them.
-        gain_m_s = _add((0.0, 0.0, -gravity_m_s2 * STEP_S), force_n, STEP_S / mass_kg)
-        gain_m_s = _add(gain_m_s, up, STEP_S * _dot(force_n, up) * (1 / sprung_kg - 1 / mass_kg))
+        gain_m_s = _add((0.0, 0.0, -gravity_m_s2 * step_s), force_n, step_s / mass_kg)
+        gain_m_s = _add(gain_m_s, up, step_s * _dot(force_n, up) * (1 / sprung_kg - 1 / mass_kg))
         spin = (0.0, 0.0, 0.0)
         for axis in range(3):
             way = _row(body, axis)
-            spin = _add(spin, way, STEP_S * _dot(moment, way) / inertias[axis])
+            spin = _add(spin, way, step_s * _dot(moment, way) / inertias[axis])
         for n in range(len(wheels)):
             carried_m_s = _add(gain_m_s, _cross(spin, _turned(body, _row(hubs_m, n))), 1.0)
             wheels[n, LIFT_RATE] -= _dot(carried_m_s, up)
-            wheels[n, LIFT] += STEP_S * wheels[n, LIFT_RATE]
+            wheels[n, LIFT] += step_s * wheels[n, LIFT_RATE]
         velocity_m_s, turning = _add(velocity_m_s, gain_m_s, 1.0), _add(turning, spin, 1.0)
-        centre_m = _add(centre_m, velocity_m_s, STEP_S)
+        centre_m = _add(centre_m, velocity_m_s, step_s)
         floor_m = _height_m(heights_m[0], spacing_m, centre_m[0], centre_m[1]) + 0.5 * radius_m
         if centre_m[2] < floor_m:  # However hard it lands, it stays above the ground.
             centre_m = centre_m[0], centre_m[1], floor_m
             velocity_m_s = velocity_m_s[0], velocity_m_s[1], max(velocity_m_s[2], 0.0)
-        up, forward = _unit(_add(up, _cross(turning, up), STEP_S)), _row(body, FORWARD)
-        right = _unit(_cross(_add(forward, _cross(turning, forward), STEP_S), up))
+        up, forward = _unit(_add(up, _cross(turning, up), step_s)), _row(body, FORWARD)
+        right = _unit(_cross(_add(forward, _cross(turning, forward), step_s), up))
         for n, row in enumerate((right, _cross(up, right), up, centre_m, velocity_m_s, turning)):
             body[n, 0], body[n, 1], body[n, 2] = row

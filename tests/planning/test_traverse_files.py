@@ -106,6 +106,8 @@ def test_a_damaged_file_is_read_or_refused_by_name(tmp_path_factory, suffix, at,
         "NAME\tLON\tLAT\tWAIT\tSPEED\nA\t137°45'W\t89°30'S\t\t2 m/s\nB\t223\t−89.25\t00:01:30\t\n",
         '{"Waypoints": [{"Name": "A", "position": {"Lat": -89.5, "Lng": 222.25}, "speed": 2},\n'
         ' {"label": "B", "latitude": "-89.25", "longitude": 223, "dwellSeconds": 90},]}',
+        "name,lat,lon,dwell,speed,landmark\n,deg,deg,min,km/h,\nA,-89.5,222.25,,7.2,FALSE\n"
+        "C,1,2,,,TRUE\nB,-89.25,223,1.5,,\n",
         "WKT,name,speed_m_s,dwell_s\nPOINT (222.25 -89.5),A,2,\nPOINT Z (223 -89.25 5),B,,90\n",
         '<kml xmlns="http://earth.google.com/kml/2.1"><Folder><Placemark><name>B</name>'
         '<ExtendedData><SchemaData><SimpleData name="dwell">90</SimpleData></SchemaData>'
@@ -135,6 +137,7 @@ def test_ordinary_spellings_give_one_route(tmp_path, text, encoding):
         ('{"immersive_traverse": 2, "pins": []}', "version 2"),
         ('{"type": "LineString", "coordinates": [[-11565, -12475]]}', "not a map's metres"),
         ('<!DOCTYPE a [<!ENTITY b "c">]><kml/>', "declares a document type"),
+        ('[{"type": "Feature", "geometry": {"type": "Line"}}]', "'Line' that is no line or point"),
         ("[" * 100_000, "nests too deeply"),
         ("lat,lon\n" + "1,2\n" * 20_001, "limit of 20,000 pins"),
     ],

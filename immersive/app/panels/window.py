@@ -59,7 +59,8 @@ class WindowPanel:
             if self._focus or self._digging != digging:
                 imgui.set_next_window_collapsed(digging and not self._focus)
             self._digging = digging
-            if imgui.begin("Immersive", flags=imgui.WindowFlags.NO_FOCUS_ON_APPEARING)[0]:
+            title = f"Immersive  {1e3 * self._frame_s:.1f} ms###Immersive"
+            if imgui.begin(title, flags=imgui.WindowFlags.NO_FOCUS_ON_APPEARING)[0]:
                 imgui.push_style_color(imgui.Col.TEXT_DISABLED, HINT_COLOR)
                 self._sections(form, headset)
                 imgui.pop_style_color()
@@ -118,8 +119,6 @@ class WindowPanel:
         sections.file_buttons(form)
         imgui.same_line()
         self.help_visible ^= imgui.button("Help")
-        imgui.same_line()
-        imgui.text(f"{1e3 * self._frame_s:.0f} ms")
 
     def _visit_sections(self, form: Form, headset: str | None) -> None:
         sections.place_section(form)

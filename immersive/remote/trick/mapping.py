@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, NamedTuple
 
 import msgspec
 from msgspec import Meta
@@ -105,12 +105,17 @@ class Mapping(_Table, frozen=True):
     cycle_s: Annotated[float, Meta(ge=0.002, le=10.0)] = 0.05
     silence_s: Annotated[float, Meta(ge=0.05, le=600.0)] = 3.0
     origin: Place | None = None
-    frame: Literal["enu", "ned", "body"] = "enu"
+    frame: str = "enu"
     time: Time | None = None
     sun: Direction | None = None
     earth: Direction | None = None
     models: tuple[Moved, ...] = ()
     commands: Commands = Commands()
+
+    def __post_init__(self) -> None:
+        msgspec.structs.force_setattr(self, "frame", self.frame.strip().lower())
+        if self.frame not in ("enu", "ned", "body"):
+            raise ValueError("`frame` is enu, ned or body")
 
     def variables(self) -> list[Variable]:
         """Return those that are read, each once. The simulation's own time comes first."""

@@ -51,6 +51,11 @@ def read_traverse(path: str | os.PathLike[str]) -> Traverse:
         traverse = shapes.traverse()
         if FORMAT_KEY not in text:
             traverse = _without_gaps(traverse, path)
+            keys = {key for pin in traverse.pins if not pin.time for key in pin.extra}
+            for key in (key for key in keys if (role_of(key) or "_")[0] == "time"):
+                _log.warning(
+                    "In %s, %r holds no dates, so it does not set the pace.", path.name, key
+                )
         if not traverse.pins and not traverse.landmarks:
             raise BadTraverseError("holds no route: it has no line and no point")
         if max(len(traverse.pins), len(traverse.landmarks)) > MAX_PINS:
@@ -186,18 +191,22 @@ def _feature(item: Any, record: Record, shapes: Shapes) -> None:
     if not isinstance(item, dict):
         return
     parts = {key.casefold(): value for key, value in item.items()}
-    kind, places = str(parts.get("type")).casefold(), parts.get("coordinates")
+    kind, places = str(parts.get("type")).strip().casefold(), parts.get("coordinates")
     if kind == "featurecollection" and isinstance(parts.get("features"), list):
         for number, feature in enumerate(parts["features"], 1):
             with at(f"in feature {number}"):
                 _feature(feature, {}, shapes)
-    elif kind == "feature":
+    elif kind == "feature" or "geometry" in parts:
         own = parts.get("properties")
         _feature(parts.get("geometry"), own if isinstance(own, dict) else {}, shapes)
     elif kind == "geometrycollection" and isinstance(parts.get("geometries"), list):
         for each in parts["geometries"]:
             _feature(each, record, shapes)
-    elif isinstance(places, list):
+    elif not re.fullmatch("(multi)?(point|linestring|polygon)", kind) or not isinstance(
+        places, list
+    ):
+        raise BadTraverseError(f"a {str(parts.get('type'))[:30]!r} that is no line or point")
+    else:
         for each in places if kind.startswith("multi") else [places]:
             if kind.endswith("point"):
                 shapes.add_point(record, each)

@@ -101,7 +101,7 @@ def point_of(record: Record, mark: str | None = ".") -> tuple[float, ...] | None
 
 def traverse_of(about: Record, pins: list[Pin], landmarks: list[Pin]) -> Traverse:
     about = dict(about)
-    if str(version := about.pop(FORMAT_KEY, VERSION)) != str(VERSION):
+    if str(version := about.pop(FORMAT_KEY, VERSION)) not in (f"{VERSION}", f"{VERSION}.0"):
         raise BadTraverseError(
             f"is a traverse of version {version}, and this release reads up to version "
             f"{VERSION}. Update Immersive"
@@ -139,6 +139,8 @@ def value_of(cell: str) -> Any:
     """A cell is text, unless it is just what JSON would write for something else."""
     if (cell := cell.strip()).startswith("'"):
         return cell[1:]
+    if cell in ("TRUE", "FALSE", "True", "False"):  # As spreadsheets and pandas write them.
+        return cell[0] == "T"
     try:
         value = json.loads(cell)
     except (ValueError, RecursionError):

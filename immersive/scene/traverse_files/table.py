@@ -3,8 +3,9 @@
 import io
 import math
 import re
-from itertools import islice
+from itertools import islice, zip_longest
 
+from immersive.scene.catalogue_fields import UNITS
 from immersive.scene.catalogue_numbers import NumberError, decimal_mark, number, tidy
 from immersive.scene.catalogue_tables import split_rows
 from immersive.scene.traverse_files.records import BadTraverseError, axis_of, role_of, value_of
@@ -30,6 +31,12 @@ def read_table(text: str) -> Shapes:
         for line, cells in rows[named:]
         if any(map(tidy, cells)) and not _COMMENT.match(cells[0]) and cells != rows[0][1] * named
     ]
+    if body and _are_units(body[0][1]):
+        units = zip_longest(headers, body.pop(0)[1][: len(headers)], fillvalue="")
+        headers = [
+            f"{key} {unit}" if role_of(key) and role_of(f"{key} {unit}") else key
+            for key, unit in units
+        ]
     numeric = [
         n for n, role in enumerate(roles) if role.endswith(("_s", "_m")) or axis_of(headers[n])
     ]
@@ -67,6 +74,11 @@ def read_table(text: str) -> Shapes:
             else:
                 shapes.add_line(places, record)
     return shapes
+
+
+def _are_units(cells: list[str]) -> bool:
+    words = {tidy(cell).strip("()[]").casefold() for cell in cells}
+    return bool(words & {*UNITS, "°", "s", "min", "h"}) and not re.search(r"\d", "".join(words))
 
 
 def _head(text: str, count: int) -> list[str]:
