@@ -73,7 +73,7 @@ class Renderer:
             self._grain = None if world.surface.detail is None else Grain(owner, macros)
             self._air = Air(owner, world) if macros["AIR"] else None
             self._trails = Trails(owner, world, basis, macros)
-            self._plan = PlanDrawing(owner, world, basis, macros, software)
+            self.plan = PlanDrawing(owner, world, basis, macros, software)
             self._coarse_depth = TargetProgram(owner, "coarse_depth.comp.glsl", macros)
             self._views, self._lamps = ViewBlock(owner), LampBlock(owner)
         except BaseException:
@@ -130,7 +130,7 @@ class Renderer:
     def settle_shapes(self, state: State, views: Sequence[View], wholly: bool = True) -> Focus:
         """Do as `settle`, but leave the light as it is."""
         self._rebind()
-        self._plan.view = views[0]
+        self.plan.view = views[0]
         focus, lighting = focus_of(self.world.surface, views), self.world.lighting(state)
         while True:
             self.ground.stream(state, focus, hurry=True)
@@ -169,7 +169,7 @@ class Renderer:
         `with_depth` also fills the target's `coarse_depth`.
         """
         target, focus = self.target(size_px, len(views)), focus_of(self.world.surface, views)
-        self._plan.view = views[0]
+        self.plan.view = views[0]
         self.timer.mark("start")
         self.ground.stream(state, focus, hurry=False)
         self.timer.mark("upload")
@@ -203,7 +203,7 @@ class Renderer:
     def stream(self, state: State, views: Sequence[View]) -> None:
         """Begin a live frame of several insets, which together show these views."""
         self._rebind()
-        self._plan.view, focus = views[0], focus_of(self.world.surface, views)
+        self.plan.view, focus = views[0], focus_of(self.world.surface, views)
         self.ground.stream(state, focus, hurry=False)
         self._follow(state, focus)
         self._prepare_next(state)
@@ -277,7 +277,7 @@ class Renderer:
             self._trails.draw(state, target)
             self.timer.mark("trails")
         if state.board is not None:
-            self._plan.draw(state, target)
+            self.plan.draw(state, target)
             self.timer.mark("plan")
         self.digging.draw_ghosts(target, self.timer)
 

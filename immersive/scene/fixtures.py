@@ -15,6 +15,7 @@ Azimuth = Annotated[float, Meta(ge=-360.0, le=360.0)]
 Elevation = Annotated[float, Meta(ge=-90.0, le=90.0)]
 _Offset = Annotated[float, Meta(ge=-1e4, le=1e4)]
 HELMET = "helmet"
+MAST = "mast"
 
 # Plausible for LED work lights, and not those of any real suit or vehicle.
 HELMET_BEAM = Beam(lumens=400.0, width_deg=44.0, height_deg=36.0, field_deg=110.0, spill=0.15)

@@ -9,12 +9,11 @@ from immersive.geometry.rotations import local_from_camera, pose_of
 from immersive.geometry.triples import Pose, crossed
 from immersive.geometry.vectors import Array
 from immersive.scene.camera_spec import CameraSpec
-from immersive.scene.fixtures import HELMET, MountSpec
+from immersive.scene.fixtures import HELMET, MAST, MountSpec
 from immersive.scene.instruments import camera_named, parse_changes, preset_names
 from immersive.scene.scene import Scene
 from immersive.scene.state import State
 
-MAST = "mast"
 # Whichever rover is driven carries this one.
 _MAST = MountSpec("navcam", MAST, offset_m=(0.0, 1.2, 2.0), look=(0.0, -15.0))
 

@@ -18,7 +18,7 @@ from immersive.app.panels.form import (
 from immersive.app.parsing import parse_numbers
 from immersive.planning.kinds import KINDS
 from immersive.scene import commands
-from immersive.scene.mounts import MAST
+from immersive.scene.fixtures import MAST
 from immersive.scene.traverse import Traverse
 from immersive.sky.time import format_span, format_time
 

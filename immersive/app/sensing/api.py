@@ -17,7 +17,7 @@ from immersive.app.sensing.instruments import Camera, Lidar
 from immersive.geometry.local_frame import LocalFrame
 from immersive.scene.camera_spec import CameraSpec
 from immersive.scene.conventions import Conventions
-from immersive.scene.fixtures import MountSpec
+from immersive.scene.fixtures import MAST, MountSpec
 from immersive.scene.instruments import (
     Source,
     Spec,
@@ -154,7 +154,7 @@ class Sensing(ABC):
         return replace(spec, seed=spec.seed or self._scene.seed % 2**32)
 
     def _mount_named(self, source: object) -> str | None:
-        titles = {spec.title.casefold(): spec.title for spec in self._scene.cameras}
+        titles = {MAST: MAST} | {spec.title.casefold(): spec.title for spec in self._scene.cameras}
         return titles.get(source.strip().casefold()) if isinstance(source, str) else None
 
     def _bench(self, quality: str | None) -> Bench:

@@ -143,6 +143,7 @@ class ScenePainter:
                     take.renderer.settle(take.state, views, for_stills=not self._live)
                 else:
                     take.renderer.stream(take.state, views)
+                (take.renderer.plan.view,) = take.views([take.span.front(self._heads)])
                 continue
             if take.renderer not in self._finders:
                 self._finders[take.renderer] = Viewfinder(take.renderer)

@@ -103,12 +103,19 @@ class Span:
 
     def whole(self, heads: Sequence[Head]) -> Eye:
         """Return one frustum that stands for all the screens, to place the level of detail."""
+        return self._through(self._flats[0] if self._single else None, heads)
+
+    def front(self, heads: Sequence[Head]) -> Eye:
+        """Return the frustum of the flat part that is most nearly ahead, where cards stand."""
+        return self._through(max(self._flats, key=lambda f: f.axes[2, 2], default=None), heads)
+
+    def _through(self, flat: _Flat | None, heads: Sequence[Head]) -> Eye:
         pose = np.eye(4)
         pose[:3, 3] = self._head(heads[0]).position_m
-        if not self._single:
+        if flat is None:
             return Eye(pose, (-1.0, 1.0, -1.0, 1.0))
-        pose[:3, :3] = self._flats[0].axes
-        (left, down), (right, up) = self._flats[0].tangents(pose[:3, 3]).tolist()
+        pose[:3, :3] = flat.axes
+        (left, down), (right, up) = flat.tangents(pose[:3, 3]).tolist()
         return Eye(pose, (left, right, down, up))
 
     def _face(self, screens: list[Array], fov_deg: float) -> None:
