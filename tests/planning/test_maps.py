@@ -74,7 +74,8 @@ def test_a_periods_maps_agree_with_the_timeline_of_a_pixel(moon):
     period = {"time": "2027-05-01", "until": "2027-05-16", "step": "2h", "height": 2}
     around = {"at": SUMMIT, "radius": 10, "spacing": 10}
     corner = direction(SUMMIT, 0, 90) + 50**0.5 / RADIUS_M * direction(SUMMIT, 315, 0)
-    seen = moon.timeline(at=lat_lon_deg(corner), **period).summary
+    outlook = moon.timeline(at=lat_lon_deg(corner), **period)
+    seen, sky, skyline = outlook.summary, outlook.timeline, outlook.skyline
 
     def pixel(kind):
         return moon.map(kind, **period, **around).values[0, 0]
@@ -82,10 +83,12 @@ def test_a_periods_maps_agree_with_the_timeline_of_a_pixel(moon):
     assert 20 < seen["sun_percent"] < 95 and seen["longest_without_sun_s"] > 10 * 3600
     assert 100 * pixel("sun") == pytest.approx(seen["sun_percent"], abs=1.2)
     assert 100 * pixel("earth") == pytest.approx(seen["earth_percent"], abs=1.2)
-    # One grazing glimpse parts a night in two, so it lies between those of two heights.
-    higher = moon.timeline(at=lat_lon_deg(corner), **period | {"height": 2.1}).summary
-    nights_h = [each["longest_without_sun_s"] / 3600 for each in (higher, seen)]
-    assert nights_h[0] <= pixel("darkness") + 0.01 < nights_h[1] + 0.1
+    # One grazing glimpse parts a night in two, so allow an eighth of the Sun's width.
+    edge_deg = np.interp(sky["sun_azimuth_deg"], *skyline.values(), period=360)
+    tops_deg = sky["sun_elevation_deg"] + 0.264 - edge_deg
+    darks = ("".join(".x"[int(top < by)] for top in tops_deg) for by in (-0.066, 0.066))
+    least_h, most_h = (2 * max(map(len, dark.split("."))) for dark in darks)
+    assert least_h - 0.01 <= pixel("darkness") <= most_h + 0.01
 
 
 def test_a_night_on_the_equator_is_half_a_month_less_the_suns_width(ground):
