@@ -5,6 +5,7 @@ Imports OpenGL: import it after the context has been made.
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 from OpenGL import GL
@@ -35,13 +36,8 @@ class TexturePanel:
         GL.glNamedFramebufferTexture(self._framebuffer, GL.GL_COLOR_ATTACHMENT0, self.texture, 0)
 
         with _context_kept():
-            self._context = imgui.create_context()
-            imgui.set_current_context(self._context)
-            self._renderer = OpenGLRenderer()
-            io, style = imgui.get_io(), imgui.get_style()
-            io.ini_filename, io.display_size = None, size_px
-            io.backend_flags |= imgui.BackendFlags.RENDERER_HAS_VTX_OFFSET
-            io.backend_flags |= imgui.BackendFlags.RENDERER_HAS_TEXTURES
+            self._context, self._renderer = windowless_imgui(size_px)
+            style = imgui.get_style()
             # A hand in the air is less steady than a mouse.
             style.frame_padding, style.grab_min_size = (5.0, 5.0), 14.0
             style.scale_all_sizes(scale)
@@ -88,6 +84,17 @@ class TexturePanel:
         imgui.destroy_context(self._context)
         GL.glDeleteTextures(1, self._names[0])
         GL.glDeleteFramebuffers(1, self._names[1])
+
+
+def windowless_imgui(size_px: tuple[int, int]) -> tuple[Any, OpenGLRenderer]:
+    """Return a new context, which is current, and its renderer."""
+    context = imgui.create_context()
+    imgui.set_current_context(context)
+    renderer, io = OpenGLRenderer(), imgui.get_io()
+    io.ini_filename, io.display_size = None, size_px
+    io.backend_flags |= imgui.BackendFlags.RENDERER_HAS_VTX_OFFSET
+    io.backend_flags |= imgui.BackendFlags.RENDERER_HAS_TEXTURES
+    return context, renderer
 
 
 @contextmanager

@@ -210,12 +210,12 @@ class StandInSwapchain:
 class ScreenBlit:
     """Puts a picture's first layer in the current window, bytes unchanged, cropped to fill it."""
 
-    def __init__(self) -> None:
-        self._source = create_name(GL.glCreateFramebuffers)
+    def __init__(self, framebuffer: int = 0) -> None:
+        self._source, self._framebuffer = create_name(GL.glCreateFramebuffers), framebuffer
 
     def draw(self, picture: Picture | None, size_px: tuple[int, int]) -> None:
         reset_draw_state()
-        GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, 0)
+        GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, self._framebuffer)
         if picture is None:
             GL.glClearColor(0.0, 0.0, 0.0, 1.0)
             GL.glClear(GL.GL_COLOR_BUFFER_BIT)
@@ -229,7 +229,7 @@ class ScreenBlit:
             self._source, GL.GL_COLOR_ATTACHMENT0, picture.color, 0, 0
         )
         GL.glBlitNamedFramebuffer(
-            self._source, 0,
+            self._source, self._framebuffer,
             left, bottom, width - left, height - bottom,
             0, 0, *size_px,
             GL.GL_COLOR_BUFFER_BIT, GL.GL_LINEAR,

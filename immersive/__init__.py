@@ -9,6 +9,8 @@ from immersive.app.report import RunReport
 from immersive.app.rocks import Rocks
 from immersive.app.sensing.instruments import Camera, Lidar
 from immersive.app.simulator import Simulator
+from immersive.app.training.joining import join
+from immersive.app.training.replay import Replay
 from immersive.errors import ImmersiveError
 from immersive.geometry.local_frame import LocalFrame
 from immersive.planning.results import Map, Measurement, Outlook, TraverseReport
@@ -16,6 +18,7 @@ from immersive.regolith.shapes import ToolShape
 from immersive.regolith.soil import Soil
 from immersive.regolith.solver import Regolith
 from immersive.regolith.tools import Tool
+from immersive.remote.web.instructor import Instructor
 from immersive.render.frame import Frame
 from immersive.scene.sightings import Probe, Sighting
 from immersive.scene.soils import soil_named
@@ -35,6 +38,7 @@ __all__ = [
     "Frame",
     "Haptics",
     "ImmersiveError",
+    "Instructor",
     "Lidar",
     "LocalFrame",
     "Map",
@@ -44,6 +48,7 @@ __all__ = [
     "PlacedRock",
     "Probe",
     "Regolith",
+    "Replay",
     "Rocks",
     "RoverReading",
     "RunReport",
@@ -60,5 +65,6 @@ __all__ = [
     "__version__",
     "check_haptics",
     "check_layout",
+    "join",
     "soil_named",
 ]

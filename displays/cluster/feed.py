@@ -33,6 +33,10 @@ class Feed:
         self._tick, self._kept = tick, kept
         self._flow()
 
+    @property
+    def holds_tick(self) -> bool:
+        return self._tick is not None
+
     def take_back(self) -> bool:
         """Forget a tick that is still held back, and say whether there was one."""
         tick, self._tick = self._tick, None

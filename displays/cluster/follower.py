@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 from displays.cluster import protocol
 from displays.cluster.keys import Key
-from displays.cluster.link import Broken, Link, Opened
+from displays.cluster.link import SILENCE_MS, Broken, Link, Opened
 from displays.cluster.protocol import PIECE_BYTES, PIECES_IN_FLIGHT
 from displays.cluster.sockets import check_address
 from displays.errors import DisplayError
@@ -50,6 +50,8 @@ class Follower:
         refusal: why the master will not have this node, which goes on trying.
     """
 
+    _silence_ms = SILENCE_MS
+
     def __init__(self, name: str, host: str, port: int, key: Key | None = None) -> None:
         check_address(host, port, key)
         if len(name) > protocol.MAX_NAME_CHARS:
@@ -65,7 +67,7 @@ class Follower:
         self._rejections = 0
         self._tickets = 0
         self._session = _Session()
-        self._link = Link(host, port, key)
+        self._link = Link(host, port, key, self._silence_ms)
 
     def __enter__(self) -> Self:
         return self
@@ -216,6 +218,8 @@ class Follower:
                     self._send(protocol.Loading(self._note, leaves=False))
             case protocol.Refused():
                 self._on_refusal(message.reason)
+            case protocol.Post() | protocol.Got():
+                self._on_post(message)
             case protocol.Dismiss():
                 self.dismissed = True
                 self._end_session()
@@ -225,6 +229,9 @@ class Follower:
                     f"{self._master} speaks version {other} of the protocol, and this node "
                     f"version {protocol.VERSION}. Install the same release on both."
                 )
+
+    def _on_post(self, message: protocol.Post | protocol.Got) -> None:
+        """Only a party's guest has a use for these."""
 
     def _on_piece(self, piece: protocol.Piece) -> None:
         session = self._session

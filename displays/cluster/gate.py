@@ -28,11 +28,17 @@ class Closed(NamedTuple):
 class Gate:
     """A ROUTER socket. A peer is the identity that ZeroMQ gives to one connection."""
 
-    def __init__(self, context: zmq.Context, key: Key | None) -> None:
+    def __init__(
+        self,
+        context: zmq.Context,
+        key: Key | None,
+        silence_ms: int = _SILENCE_MS,
+        max_bytes: int = MAX_TO_HUB_BYTES,
+    ) -> None:
         self.router = context.socket(zmq.ROUTER)
         self.guard = context.socket(zmq.REP)
         self.guard.bind("inproc://zeromq.zap.01")
-        tune(self.router, _SILENCE_MS, MAX_TO_HUB_BYTES)
+        tune(self.router, silence_ms, max_bytes)
         self.router.router_mandatory = True
         self.router.backlog = 2 * MAX_NODES
         # Without a domain, a keyless socket would read stray bytes as ZeroMQ's oldest protocol.

@@ -11,7 +11,7 @@ from displays.cluster.protocol import MAX_TO_NODE_BYTES
 from displays.cluster.sockets import HANDSHAKE_S, NOBLOCK, aim, tune, whole_ms
 from displays.errors import DisplayError
 
-_SILENCE_MS = 900
+SILENCE_MS = 900
 _REDIAL_S = 0.1
 _CONNECT_MS = 1000
 _EVENTS = zmq.EVENT_CONNECTED | zmq.EVENT_HANDSHAKE_SUCCEEDED | zmq.EVENT_DISCONNECTED
@@ -30,8 +30,8 @@ class Broken(NamedTuple):
 class Link:
     """Each connection has a new socket, so that nothing meant for one master reaches the next."""
 
-    def __init__(self, host: str, port: int, key: Key | None) -> None:
-        self._host, self._port = host, port
+    def __init__(self, host: str, port: int, key: Key | None, silence_ms: int = SILENCE_MS) -> None:
+        self._host, self._port, self._silence_ms = host, port, silence_ms
         self._keys = (key.pair("master")[0], *key.pair("node")) if key else None
         self._context = zmq.Context()
         self._sockets: tuple[zmq.Socket, zmq.Socket] | None = None
@@ -52,7 +52,7 @@ class Link:
                 self._sockets[0].send(message, NOBLOCK)
             except zmq.Again:
                 # Wait for room rather than lose a message. A dead hub is found by `receive`.
-                if self._sockets[0].poll(_SILENCE_MS, zmq.POLLOUT):
+                if self._sockets[0].poll(self._silence_ms, zmq.POLLOUT):
                     self._sockets[0].send(message, NOBLOCK)
 
     def receive(self, timeout_s: float) -> bytes | Opened | Broken | None:
@@ -96,9 +96,9 @@ class Link:
 
     def _dial(self) -> None:
         dealer = self._context.socket(zmq.DEALER)
-        tune(dealer, _SILENCE_MS, MAX_TO_NODE_BYTES)
+        tune(dealer, self._silence_ms, MAX_TO_NODE_BYTES)
         # Left to itself, TCP tries ever more rarely through a long partition.
-        dealer.connect_timeout = _CONNECT_MS
+        dealer.connect_timeout = max(_CONNECT_MS, self._silence_ms)
         dealer.reconnect_ivl = round(_REDIAL_S * 1000)
         if self._keys:
             dealer.curve_serverkey, dealer.curve_publickey, dealer.curve_secretkey = self._keys

@@ -22,6 +22,9 @@ PIECE_BYTES = 64 << 10
 PIECES_IN_FLIGHT = 8
 MAX_TO_HUB_BYTES = 8 << 10
 MAX_TO_NODE_BYTES = MAX_TICK_BYTES + 1024
+MAX_POST_BYTES = 4 << 20
+# A party's links may be far worse than a wall's, and nobody waits for them.
+PARTY_SILENCE_MS = 6000
 
 Name = Annotated[str, msgspec.Meta(max_length=MAX_NAME_CHARS)]
 Count = Annotated[int, msgspec.Meta(ge=0, le=1 << 62)]
@@ -116,8 +119,16 @@ class Dismiss(Message, frozen=True):
     """The show is over."""
 
 
-ToHub = Hello | Loading | Ready | Drawn | Got | Ask
-ToNode = Welcome | Refused | Piece | Draw | Swap | Left | Chunk | Dismiss
+class Post(Message, frozen=True):
+    """Between a party's host and a guest, either way. The host answers a `heavy` one with Got."""
+
+    topic: Name
+    payload: bytes
+    heavy: bool = False
+
+
+ToHub = Hello | Loading | Ready | Drawn | Got | Ask | Post
+ToNode = Welcome | Refused | Piece | Draw | Swap | Left | Chunk | Dismiss | Post | Got
 _to_hub = msgspec.msgpack.Decoder(ToHub)
 _to_node = msgspec.msgpack.Decoder(ToNode)
 _MALFORMED = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)

@@ -29,8 +29,13 @@ class Shelf:
         self.is_gentle = False
         self._paths: dict[str, bytes] = {}
         self._owed: Counter[bytes] = Counter()
-        self._asks: queue.SimpleQueue[tuple[bytes, Ask, bytes | None]] = queue.SimpleQueue()
-        threading.Thread(target=self._serve, args=(context,), daemon=True).start()
+        self._asks: queue.SimpleQueue[tuple[bytes, Ask, bytes | None] | None] = queue.SimpleQueue()
+        self._thread = threading.Thread(target=self._serve, args=(context,), daemon=True)
+        self._thread.start()
+
+    def close(self) -> None:
+        self._asks.put(None)
+        self._thread.join()
 
     def offer(self, paths: dict[str, bytes]) -> None:
         self._paths = paths
@@ -52,11 +57,11 @@ class Shelf:
     def _serve(self, context: zmq.Context) -> None:
         answers = context.socket(zmq.PUSH)
         answers.connect(_ADDRESS)
-        while True:
-            peer, ask, path = self._asks.get()
+        for peer, ask, path in iter(self._asks.get, None):
             answers.send_multipart([peer, encode(_read(ask, path))])
             if self.is_gentle:
                 time.sleep(_GENTLE_PAUSE_S)
+        answers.close(0)
 
 
 def _read(ask: Ask, path: bytes | None) -> Chunk:

@@ -19,6 +19,7 @@ from immersive.app.commands.doctor import doctor
 from immersive.app.commands.export import export
 from immersive.app.commands.fetch import fetch
 from immersive.app.commands.haptics import haptics
+from immersive.app.commands.join import join
 from immersive.app.commands.map import map_
 from immersive.app.commands.measure import measure
 from immersive.app.commands.node import node
@@ -26,6 +27,7 @@ from immersive.app.commands.outlook import HELP, outlook
 from immersive.app.commands.probe import probe
 from immersive.app.commands.regolith import regolith
 from immersive.app.commands.render import render
+from immersive.app.commands.replay import replay
 from immersive.app.commands.run import run
 from immersive.app.commands.serve import serve
 from immersive.app.commands.shape import shape
@@ -37,6 +39,7 @@ from immersive.errors import ImmersiveError
 _COMMANDS: dict[str, Callable[..., None]] = {
     **{each.__name__.rstrip("_"): each for each in (run, render, probe, map_, traverse, measure)},
     **dict.fromkeys(HELP, outlook),
+    **{each.__name__: each for each in (join, replay)},
     **{each.__name__: each for each in (serve, compare, shape, export, node, fetch, doctor, bench)},
 }
 

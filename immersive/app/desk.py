@@ -14,6 +14,7 @@ from immersive.app.window_editing import WindowEditing
 from immersive.simulation.inputs import Inputs
 
 if TYPE_CHECKING:
+    from displays.stream.far_window import FarWindow
     from immersive.app.wall.master import Wall
 
 # A mirror at the headset's own rate would take time from the headset.
@@ -21,9 +22,10 @@ _MIRROR_INTERVAL_S = 1 / 30
 
 
 class Desk:
-    def __init__(self, window: Window, wall: "Wall | None" = None) -> None:
+    def __init__(self, window: "Window | FarWindow", wall: "Wall | None" = None) -> None:
         self.closed = False
-        self._window, self._gamepad = window, Gamepad()
+        self._window = window
+        self._gamepad = Gamepad(None if isinstance(window, Window) else window.read_stick)
         self._controls, self._editing = WindowControls(), WindowEditing()
         self._panel = WindowPanel(self._controls, wall)
         self._drawn_asks = Requests()

@@ -46,7 +46,9 @@ class Errands:
         self._plans.attend(visit, asked)
         if asked.screenshot and (image := visit.screenshot()) is not None:
             self._shots.append(self._workers.submit(self._save_shot, image))
-        if asked.sources and self._opening is not None:
+        if asked.sources and visit.company.holds_site:
+            visit.tell("No other site can be opened while this one is shared or recorded.")
+        elif asked.sources and self._opening is not None:
             visit.tell("Another site is still opening. Try again when it has.")
         elif asked.sources:
             visit.tell(f"Opening {', '.join(Path(source).name for source in asked.sources)}")
@@ -67,7 +69,7 @@ class Errands:
 
     def rescue(self, visit: Visit) -> str:
         """Keep unsaved edits before a visit ends. Return what the user was told, if anything."""
-        if (path := self._saver.rescue(visit.state)) is None:
+        if not visit.company.keeps_edits or (path := self._saver.rescue(visit.state)) is None:
             return ""
         self.scene_file = path
         visit.tell(f"The changes that were not saved are in {path}")

@@ -12,6 +12,7 @@ from immersive.app.rock_tool import RockTool
 from immersive.geometry.triples import Pose, crossed, dot, moved, normalised, scaled
 from immersive.geometry.vectors import Array, Vec3
 from immersive.scene import commands
+from immersive.scene.state import State
 from immersive.simulation.inputs import Hands, Inputs
 from immersive.simulation.picking import Ray
 from immersive.simulation.rig import Room
@@ -59,6 +60,7 @@ class HandControls:
             self._corners_m = None
             if not editing:
                 into.hands = Hands(grips, aims)
+                into.commands += _deeds(frame, visit.state)
                 return frame
 
         aim = None if actions.teleport else right.tracking_from_aim
@@ -133,6 +135,17 @@ class HandControls:
             moved(corner_m, right, PANEL_WIDTH_M),
             moved(corner_m, up, PANEL_HEIGHT_M),
         )
+
+
+def _deeds(frame: HeadsetFrame, state: State) -> list[commands.Command]:
+    """With a crew, a trigger takes a photograph and a grip a sample, unless there is a dig."""
+    if state.duty is None or not state.duty.embodied or state.dig is not None:
+        return []
+    deeds: dict[str, commands.Command] = {
+        "select": commands.Photograph(),
+        "grab": commands.TakeSample(),
+    }
+    return [deed for action, deed in deeds.items() if action in frame.actions.pressed]
 
 
 def _pose(tracking_from_thing: Array) -> Pose:

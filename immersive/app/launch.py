@@ -16,6 +16,8 @@ from displays.headset import Headset
 from immersive.app.folders import check_folder
 from immersive.app.planning.staging import mapping_from, opening, staged
 from immersive.app.report import RunReport, report_of
+from immersive.app.training.options import Sharing
+from immersive.app.training.session import Session
 from immersive.errors import ImmersiveError
 from immersive.files import read_text, shipped
 from immersive.render.quality import Quality, quality_named
@@ -28,16 +30,17 @@ from immersive.scene.world import World
 from immersive.simulation.step import apply
 
 if TYPE_CHECKING:
+    from displays.stream.far_window import FarWindow
     from displays.window import Window
     from immersive.app.wall.options import WallOptions
 
-DISPLAYS = ("auto", "xr", "window")
+DISPLAYS = ("auto", "xr", "window", "browser", "none")
 _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class RunOptions:
-    """Beside a `wall`, `display` is the master's own, and may be "none"."""
+    """Beside a `wall`, `display` is the master's own."""
 
     display: str
     frames: int | None
@@ -53,12 +56,13 @@ class RunOptions:
     demo: bool = False
     camera: str | None = None
     trick: Source | None = None
+    sharing: Sharing = dataclasses.field(default_factory=Sharing)
 
 
 def launch(world: World, viewpoint: Viewpoint, options: RunOptions) -> RunReport:
-    if options.display not in (*DISPLAYS, "none"):
+    if options.display not in DISPLAYS:
         raise ImmersiveError(
-            f"--console {options.display!r} is not known. Use auto, xr, window or none."
+            f"--console {options.display!r} is not known. Use auto, xr, window, browser or none."
         )
     if options.frames is not None and options.frames < 1:
         raise ImmersiveError("--frames must be 1 or more.")
@@ -73,11 +77,13 @@ def launch(world: World, viewpoint: Viewpoint, options: RunOptions) -> RunReport
         _log.warning("No kernel places this body, so its Sun is made up. See --kernel and --sun.")
 
     with ExitStack() as stack:
-        window = _open_context(stack, options)
+        session = Session(world, options.sharing, options.folder, options.display == "browser")
+        stack.callback(session.close)
+        window = _open_context(stack, options, session)
         headset = None
         if options.display in ("auto", "xr"):
             headset = open_headset(stack, required=options.display == "xr")
-        if window is None and headset is None and options.wall is None:
+        if window is None and headset is None and options.wall is None and not session.active:
             # This imports OpenGL, which has to wait for the context.
             from immersive.app.tour import write_tour
 
@@ -86,7 +92,8 @@ def launch(world: World, viewpoint: Viewpoint, options: RunOptions) -> RunReport
             quality = quality_named(options.quality or "high")
             with staged(world, state, options.trick) as still:
                 return write_tour(world, still, quality, options)
-        return _run(stack, world, state, options, window, headset)
+        report = _run(stack, world, state, options, session, window, headset)
+    return session.concluded(report)
 
 
 def _run(
@@ -94,7 +101,8 @@ def _run(
     world: World,
     state: State,
     options: RunOptions,
-    window: "Window | None",
+    session: Session,
+    window: "Window | FarWindow | None",
     headset: Headset | None,
 ) -> RunReport:
     from immersive.app.errands import Errands
@@ -123,6 +131,7 @@ def _run(
     )
     loop = Loop(visit, headset, desk, errands, wrist, wall)
     stack.callback(lambda: loop.visit.close())
+    visit.keep_company(session.company(stack, bool(desk or headset), wall))
     visit.begin(options.demo)
     if options.trick is not None:
         visit.planner.connect(options.trick, state)
@@ -136,7 +145,8 @@ def _run(
     finally:
         loop.visit.end_dig()
         errands.rescue(loop.visit)
-    display = "wall" if wall else "xr" if headset else "window"
+    own = options.display if options.display == "browser" else "window" if window else "none"
+    display = "wall" if wall else "xr" if headset else own
     report = report_of(loop.visit.world, loop.visit.state, display, loop.frames, loop.views)
     written = None if errands.scene_file is None else str(errands.scene_file)
     return dataclasses.replace(report, scene_file=written, dig=loop.visit.cockpit.digger.summary)
@@ -153,8 +163,10 @@ def live_quality(name: str | None, told: bool = True) -> Quality:
     return quality_named(name or "high")
 
 
-def _open_context(stack: ExitStack, options: RunOptions) -> "Window | None":
-    if options.display != "none" and has_desktop():
+def _open_context(
+    stack: ExitStack, options: RunOptions, session: Session
+) -> "Window | FarWindow | None":
+    if options.display not in ("none", "browser") and has_desktop():
         from displays.window import Window
 
         return stack.enter_context(closing(Window("Immersive", options.size_px)))
@@ -164,7 +176,12 @@ def _open_context(stack: ExitStack, options: RunOptions) -> "Window | None":
             "`immersive render` needs none."
         )
     stack.enter_context(closing(OffscreenContext()))
-    return None
+    if options.display != "browser" or (portal := session.kit.portal) is None:
+        return None
+    from displays.stream.far_window import FarWindow
+
+    far = FarWindow(options.size_px, portal.events, session.kit.stream)
+    return stack.enter_context(closing(far))
 
 
 def open_headset(stack: ExitStack, required: bool) -> Headset | None:

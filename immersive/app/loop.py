@@ -121,7 +121,8 @@ class Loop:
             picture = desk.show(visit, stereo, worn.status if worn else None)
         if picture is not None:
             visit.film()
-        visit.treading.follow(visit.state, inputs.tracking_from_head, dt_s)
+        visit.company.shown(visit, picture)
+        visit.tread(dt_s)
         if picture is None and not _paces(worn) and self.wall is None:
             time.sleep(_IDLE_S)
 
@@ -131,8 +132,11 @@ class Loop:
             self._own_views += picture.layers if picture else 0
         if desk is not None:
             self.finished = desk.closed
-        else:
-            self.finished = worn.status == "exited" if worn else self.wall is None
+        elif worn is not None:
+            self.finished = worn.status == "exited"
+        else:  # With no display at all, only others are a reason to go on.
+            self.finished = self.wall is None and not visit.company.holds_site
+        self.finished |= visit.company.finished
 
     def _cue(
         self, wall: "Wall", visit: Visit, inputs: Inputs, asked: Requests, waits: bool

@@ -5,6 +5,7 @@ import json
 import logging
 import sys
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
@@ -125,8 +126,16 @@ Preset = Annotated[
 ]
 Pattern = Annotated[str | None, option(_WALLS, "grid|bars|grey|white", "Show a test pattern.")]
 Scale = Annotated[float, option(_WALLS, "SHARE", "Shrink every window, for a preview.")]
-Port = Annotated[int | None, option(_WALLS, "N", "Where the master listens for nodes.")]
+Port = Annotated[
+    int | None, option(_WALLS, "N", "Where the master listens, or a browser connects.")
+]
 Key = Annotated[str | None, option(_WALLS, "FILE", "The cluster's key, if not the usual file.")]
+Console = Annotated[str, option(_WALLS, "auto|xr|window|browser|none", "The master's own display.")]
+Frames = Annotated[int | None, typer.Option(metavar="N", help="Stop after N frames.")]
+Seated = Annotated[bool, typer.Option("--seated", help="Lift a seated wearer's eyes.")]
+Folder = Annotated[
+    Path, typer.Option(metavar="FOLDER", help="For screenshots, recordings and views.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Write one JSON object to stdout.")]
 
 _SCENE_OPTIONS = ("detail", "seed", "surface", "band", "crs", "nodata")
@@ -144,7 +153,7 @@ def simulator_from(options: dict[str, Any]) -> Simulator:
     simulator = Simulator(
         *options["sources"] or (),
         kernels=options.get("kernels") or (),
-        progress=_Progress(),
+        progress=Progress(),
         **chosen,
     )
     for name, at, heading_deg in models:
@@ -174,7 +183,7 @@ def print_json(result: Any) -> None:
     print(json.dumps(table, default=msgspec.to_builtins))
 
 
-class _Progress:
+class Progress:
     """Shows slow work as a bar on a terminal, and elsewhere as a line at every tenth."""
 
     def __init__(self) -> None:

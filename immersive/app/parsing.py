@@ -2,6 +2,7 @@
 
 import math
 import re
+from urllib.parse import urlsplit
 
 from immersive.errors import ImmersiveError
 
@@ -64,3 +65,13 @@ def _tidy(text: str) -> str:
 
 def _refusal(text: str, what: str, form: str) -> ImmersiveError:
     return ImmersiveError(f"{what} {text[:60]!r} is not {form}. Write decimals with a point.")
+
+
+def parse_address(text: str, what: str, usual_port: int) -> tuple[str, int]:
+    try:
+        parts = urlsplit(f"//{text.strip().removeprefix('tcp://')}")
+        if parts.hostname and not parts.path and parts.port != 0:
+            return parts.hostname, parts.port or usual_port
+    except ValueError:
+        pass
+    raise ImmersiveError(f"{what} {text!r} is not an address. Give HOST, or HOST:PORT.")

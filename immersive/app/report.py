@@ -20,10 +20,12 @@ class RunReport:
     Attributes:
         height_m: of the eye, above the ground.
         files: the pictures that were written for want of a display.
-        display: "xr", "window", "wall" or "offscreen".
+        display: "xr", "window", "browser", "wall", "none" or "offscreen".
         views: over all frames; a headset draws two a frame, and a wall one for each eye and screen.
         scene_file: the last one that rock edits were written to.
         dig: what the last dig came to.
+        outcome: an exercise's: "complete", "out of time" or "unfinished".
+        recording, debrief: the files that were written of it.
     """
 
     site: str
@@ -38,6 +40,9 @@ class RunReport:
     views: int
     scene_file: str | None = None
     dig: "DigSummary | None" = None
+    outcome: str | None = None
+    recording: str | None = None
+    debrief: str | None = None
 
 
 def report_of(

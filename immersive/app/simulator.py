@@ -19,6 +19,7 @@ from immersive.app.report import RunReport
 from immersive.app.rocks import Rocks
 from immersive.app.sensing.api import Sensing
 from immersive.app.soil import Soil
+from immersive.app.training.options import sharing_from
 from immersive.errors import ImmersiveError
 from immersive.geometry.body import lat_lon_deg
 from immersive.geometry.view import View, centred_tangents
@@ -44,6 +45,7 @@ if TYPE_CHECKING:
     from immersive.scene.world import World
 
 Numbers = Sequence[float]
+Progress = Callable[[str, float], None]
 MAX_PIXELS = 1 << 26
 
 
@@ -73,18 +75,29 @@ class Simulator(Sensing, Exploring, Planning):
         units: Literal["m", "km"] | None = None,
         values: Literal["height", "radius"] | None = None,
         nodata: float | None = None,
-        progress: Callable[[str, float], None] | None = None,
+        progress: Progress | None = None,
     ) -> None:
         if seed is not None and not 0 <= seed <= MAX_SEED:
             raise ImmersiveError(f"--seed must be from 0 to {MAX_SEED}.")
         scene = scene_from(sources, DemSpec("", band, crs, units, values, nodata))
-        self._scene = replace(
+        scene = replace(
             scene,
             seed=scene.seed if seed is None else seed,
             surface=surface or scene.surface,
             kernels=(*scene.kernels, *(str(Path(kernel).absolute()) for kernel in kernels)),
         )
-        self._scene_file = own_scene_file(sources)
+        self._begin(scene, detail, progress, own_scene_file(sources))
+
+    @classmethod
+    def _of(cls, scene: Scene, detail: bool, progress: Progress | None) -> Self:
+        simulator = cls.__new__(cls)
+        simulator._begin(scene, detail, progress, None)
+        return simulator
+
+    def _begin(
+        self, scene: Scene, detail: bool | None, progress: Progress | None, file: Path | None
+    ) -> None:
+        self._scene, self._scene_file = scene, file
         self.rocks = Rocks(lambda: self._world(detail_by_default=True), self._keep_edits)
         self.soil = Soil(lambda: self._world(detail_by_default=True))
         self._detail, self._progress = detail, progress
@@ -250,13 +263,15 @@ class Simulator(Sensing, Exploring, Planning):
         port: int | None = None,
         key: Source | None = None,
         camera: Source | None = None,
+        **together: Any,
     ) -> RunReport:
-        """Run in a headset ("xr"), a "window" or a wall until closed, or for `frames` frames.
+        """Run in a headset ("xr"), a "window", a "browser" or a wall, until closed or for `frames`.
 
         With none, write a few views of the site into the folder `out`, where screenshots go too.
         For a wall, `display` is its layout, and the arguments from `console` on apply.
         `dig` starts a dig, and may hold keys of `[dig]`. With `demo`, a scripted hand leads it.
         `camera` starts with what one of the scene's cameras, a preset or a file's camera sends.
+        `together` holds the options for crew, browsers and recording, such as `record`.
         """
         viewpoint = _viewpoint(locals())
         from immersive.app import launch as launching
@@ -276,6 +291,7 @@ class Simulator(Sensing, Exploring, Planning):
                 wall_options(display, local, launch, preset, pattern, scale, port, key),
                 console,
             )
+        usual = {"key": key, "web_port": None if wall else port}
         options = launching.RunOptions(
             own,
             frames,
@@ -291,6 +307,7 @@ class Simulator(Sensing, Exploring, Planning):
             demo,
             camera,
             trick,
+            sharing_from(usual | together),
         )
         with display_errors():
             return launching.launch(self._world(detail_by_default=True), viewpoint, options)

@@ -1,9 +1,7 @@
 """A visit: one world, its State and its renderer, stepped and drawn a frame at a time."""
 
-import logging
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 import numpy as np
 from msgspec.structs import replace
@@ -11,18 +9,15 @@ from numpy.typing import NDArray
 from OpenGL import GL
 
 from displays.frame import Eye, Picture
-from immersive.app.cockpit.cockpit import Cockpit
 from immersive.app.cockpit.screen import camera_view
-from immersive.app.planning.planner import Planner
+from immersive.app.player import Player
 from immersive.app.viewfinder import Viewfinder, Viewfinders
 from immersive.errors import ImmersiveError
-from immersive.geometry.vectors import Array
 from immersive.geometry.view import View, centred_tangents
 from immersive.render.quality import Quality
 from immersive.render.renderer import Renderer
 from immersive.render.target import Target
 from immersive.render.views import NEAR_M
-from immersive.scene import commands
 from immersive.scene.dig_spec import DigSpec
 from immersive.scene.props import Prop
 from immersive.scene.state import State
@@ -35,17 +30,14 @@ from immersive.simulation.rig import (
     body_from_window,
     window_head,
 )
-from immersive.simulation.step import apply, step
-from immersive.simulation.treading import Treading
 from immersive.simulation.warm_up import warm_up
 
-_NOTICE_S = 10.0
+_UNSEEN_PX = 1280, 720
 # A screen shows video: most frames of a headset are spared its cost.
 _FILM_INTERVAL_S, _FILM_PX, _LOW_FILM_PX = 1 / 16, (512, 384), (256, 192)
-_log = logging.getLogger(__name__)
 
 
-class Visit:
+class Visit(Player):
     """The GL context must be current. A `gloved` visit has the gloves ready for a headset."""
 
     def __init__(
@@ -57,67 +49,32 @@ class Visit:
         gloved: bool = False,
         dig: DigSpec | None = None,
     ) -> None:
-        self.gloved, self.unsaved = gloved, False
-        self.world, self.state, self.fov_deg = world, state, fov_deg
+        self.gloved, self.unsaved, self.fov_deg = gloved, False, fov_deg
         self.renderer = Renderer(world, quality, sizes=2)  # A view and a camera.
-        self.treading = Treading(world)
-        self.cockpit, self.planner = Cockpit(world, dig), Planner(world)
+        super().__init__(world, state, dig)
         self.target: Target | None = None
-        self._notice, self._notice_until_s = "", 0.0
-        self._last_view: View | None = None
+        self._views: Sequence[View] = ()
         self._filmed_s = 0.0
         self._finders = Viewfinders(self.renderer)
         self.viewfinder: Viewfinder | None = None
-        self._head: Array | None = None
         self._shows_sensor = False
 
     def close(self) -> None:
         try:
-            self.cockpit.close()
+            super().close()
         finally:
-            self.planner.close()
             self._finders.close()
             self.renderer.close()
-
-    @property
-    def notice(self) -> str:
-        """What the user was last told, while it is fresh."""
-        return self._notice if time.monotonic() < self._notice_until_s else ""
-
-    def tell(self, text: str, logged: bool = True) -> None:
-        self._notice, self._notice_until_s = text, time.monotonic() + _NOTICE_S
-        if logged:
-            _log.info("%s", text)
-
-    @contextmanager
-    def telling_refusals(self) -> Iterator[None]:
-        try:
-            yield
-        except ImmersiveError as error:
-            self.tell(str(error))
-
-    def begin(self, demo: bool = False) -> None:
-        """Set the arm down, if the scene or the options ask for that."""
-        if self.cockpit.spec.starts:
-            self.cockpit.obey(commands.StartDig(), self.state, None)
-            if demo:
-                self.cockpit.digger.play()
-            self.state = self.cockpit.follow(self.state)
-
-    def end_dig(self) -> None:
-        """Wait until the ground is final, and the viewer stands as before."""
-        self.cockpit.close()
-        self.state = self.cockpit.follow(self.state)
 
     def arrive(self, wholly: bool = False) -> None:
         """Wait for the ground and meter it, so that the first frame shows it well."""
         views = [self._window_view((16, 9))]
         warm_up(self.world, self.state)
         self.renderer.ground.warm_up()
-        if self.gloved:
+        if names := (*GLOVES * self.gloved, *["suit"] * self.company.expects_crew):
             # Drawing them once takes in their meshes and compiles the shaders for objects.
-            gloves = tuple(Prop(name, *window_head(self.state.rig)) for name in GLOVES)
-            for name in GLOVES:
+            gloves = tuple(Prop(name, *window_head(self.state.rig)) for name in names)
+            for name in names:
                 self.renderer.objects.props.prepare(name)
             self.renderer.draw(replace(self.state, props=gloves), views, (96, 54))
         self.renderer.settle(self.state, views, wholly)
@@ -129,38 +86,16 @@ class Visit:
         self.state = replace(self.state, exposure=exposure)
 
     def advance(self, inputs: Inputs, dt_s: float) -> None:
-        state, cockpit, head = self.state, self.cockpit, inputs.tracking_from_head
-        planner = self.planner
-        for command in inputs.commands:
-            with self.telling_refusals():
-                if isinstance(command, commands.DigCommand):
-                    cockpit.obey(command, state, head)
-                else:
-                    state = apply(self.world, state, command, head)
-            if isinstance(command, commands.Recentre):
-                cockpit.recentre()
-                planner.recentre()
-        state = cockpit.follow(state)
-        while cockpit.digger.news:
-            self.tell(cockpit.digger.news.pop(0))
-        if planner.link is not None:
-            state = planner.link.follow(state, dt_s)
-        while planner.news:
-            self.tell(planner.news.popleft())
         inputs.metered_w_m2_sr = self.renderer.meter.read()
-        stepped = step(self.world, state, inputs, dt_s)
-        if stepped.clock.paused and not state.clock.paused:
-            self.tell("Time has stopped where the SPICE kernels end. Add more with --kernel.")
-        try:
-            self.world.lighting(stepped)
-        except ImmersiveError as error:  # A gap in the user's kernels.
-            stepped = replace(stepped, clock=replace(state.clock, paused=True))
-            self.tell(str(error))
-        self._head = head
-        if stepped.dig or stepped.screen or stepped.camera:
-            size_px = (16, 9) if self.target is None else self.target.size_px
-            stepped = cockpit.with_screen(stepped, head, centred_tangents(self.fov_deg, size_px))
-        self.state = planner.illustrated(self.treading.with_dust(stepped, dt_s), head)
+        size_px = (16, 9) if self.target is None else self.target.size_px
+        self.window = centred_tangents(self.fov_deg, size_px)
+        super().advance(inputs, dt_s)
+
+    def seen(self) -> tuple[Sequence[View], tuple[int, int]]:
+        """Return the views of the last picture and its size, or those that a window would have."""
+        if self.target is None or self._shows_sensor:
+            return [self._window_view(_UNSEEN_PX)], _UNSEEN_PX
+        return self._views, self.target.size_px
 
     def draw(self, size_px: tuple[int, int], eyes: Sequence[Eye] = ()) -> Picture:
         """Draw a headset's eyes or, without any, the window's view."""
@@ -173,14 +108,15 @@ class Visit:
             views = [View(pose @ e.tracking_from_eye @ EYE_FROM_CAMERA, e.tangents) for e in eyes]
         else:
             views = [self._window_view(size_px)]
-        self._last_view = views[0]
+        self._views = views
         self.target = target = self.renderer.draw(self.state, views, size_px, with_depth=bool(eyes))
         return Picture(target.color.name, target.coarse_depth.name, size_px, len(views), NEAR_M)
 
     def film(self) -> None:
         """Now and then, after a frame has been drawn, renew the picture on the screen."""
         dig, now_s = self.state.dig, time.perf_counter()
-        if not self.state.screen or now_s < self._filmed_s + _FILM_INTERVAL_S:
+        due = now_s >= self._filmed_s + _FILM_INTERVAL_S
+        if not (self.state.screen and due) or self.state.camera_is_dead:
             return
         self._filmed_s = now_s
         width, height = _LOW_FILM_PX if self.renderer.quality.name == "low" else _FILM_PX
@@ -193,6 +129,19 @@ class Visit:
             size_px = width, height
             self.renderer.draw_camera(self.state, camera_view(dig.camera, size_px), size_px)
 
+    def finished_picture(self, size_px: tuple[int, int]) -> NDArray[np.uint8]:
+        """Draw the window's view with nothing still to stream in, and return it."""
+        self.renderer.settle(self.state, [self._window_view(size_px)])
+        if self.state.screen:
+            self.draw(size_px)
+            self._filmed_s = 0.0
+            self.film()
+        self.draw(size_px)
+        self.renderer.meter.measure(force=True)
+        image = self.screenshot()
+        assert image is not None
+        return image
+
     def screenshot(self) -> NDArray[np.uint8] | None:
         """Return the last picture, if there has been one."""
         if self._shows_sensor and self.viewfinder is not None:
@@ -204,7 +153,8 @@ class Visit:
         if state.camera is None:
             return None
         try:
-            self.viewfinder = self._finders.expose(state, self._head, on_panel)
+            if self.viewfinder is None or not state.camera_is_dead:  # Or its last frame stays.
+                self.viewfinder = self._finders.expose(state, self.head, on_panel)
         except ImmersiveError as error:
             self.state, self.viewfinder = replace(state, camera=None), None
             self.tell(str(error))
@@ -213,12 +163,12 @@ class Visit:
 
     def shown_view(self, size_px: tuple[int, int]) -> View:
         """Return what a window shows of the last picture, which it crops to fill itself."""
-        if self._last_view is None or self.target is None:
+        if not self._views or self.target is None:
             return self._window_view(size_px)
         wider = size_px[0] * self.target.size_px[1] / (size_px[1] * self.target.size_px[0])
-        left, right, down, up = self._last_view.tangents
+        left, right, down, up = self._views[0].tangents
         x, y = (right - left) * max(1 - wider, 0.0) / 2, (up - down) * max(1 - 1 / wider, 0.0) / 2
-        return View(self._last_view.body_from_camera, (left + x, right - x, down + y, up - y))
+        return View(self._views[0].body_from_camera, (left + x, right - x, down + y, up - y))
 
     def _window_view(self, size_px: tuple[int, int]) -> View:
         dig = self.state.dig

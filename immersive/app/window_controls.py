@@ -162,6 +162,19 @@ def _command(action: str, state: State) -> commands.Command | None:
             return commands.StartDig() if state.dig is None else commands.StopDig()
         case "edit":
             return commands.SetTool("pick" if state.editing.tool == "off" else "off")
+        case "photograph" | "sample" | "marker":
+            deeds = commands.Photograph(), commands.TakeSample(), commands.DropMarker()
+            return deeds[("photograph", "sample", "marker").index(action)]
+        case "cuff":
+            return commands.ShowCuff(not (state.duty and state.duty.shows_cuff))
+        case "mute":
+            return commands.SetMuted(not (state.duty and state.duty.muted))
+        case "follow":
+            names = [*(each.name for each in state.crew), None]
+            now = state.duty and state.duty.follows
+            return commands.Follow(
+                names[(names.index(now) + 1) % len(names)] if now in names else None
+            )
         case "undo":
             return commands.Undo()
         case "redo":

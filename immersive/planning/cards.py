@@ -24,13 +24,13 @@ class Chart(NamedTuple):
 
 
 @cache
-def _font() -> ImageFont.FreeTypeFont:
+def font() -> ImageFont.FreeTypeFont:
     return ImageFont.truetype(Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf"), 21)
 
 
-def _fitted(text: str, width_px: int) -> str:
+def fitted(text: str, width_px: int) -> str:
     text = " ".join(text[:200].split())
-    while _font().getlength(text) > width_px:
+    while font().getlength(text) > width_px:
         text = text[:-2] + "…"
     return text
 
@@ -44,10 +44,10 @@ def label_atlas(labels: Sequence[tuple[str, tuple[float, ...]]]) -> tuple[Card, 
     (wide_px, tall_px), across, widths_px = LABEL_PX, CARD_PX // LABEL_PX[0], []
     image = Image.new("RGBA", (CARD_PX, tall_px * -(-len(labels) // across)), _BACKGROUND)
     for index, (text, color) in enumerate(labels):
-        text, ink = _fitted(text, wide_px - _PAD_PX), tuple(round(255 * part) for part in color[:3])
+        text, ink = fitted(text, wide_px - _PAD_PX), tuple(round(255 * part) for part in color[:3])
         place = index % across * wide_px + _PAD_PX // 2, (index // across + 0.5) * tall_px
-        ImageDraw.Draw(image).text(place, text, ink, _font(), "lm")
-        widths_px.append(int(_font().getlength(text)) + _PAD_PX)
+        ImageDraw.Draw(image).text(place, text, ink, font(), "lm")
+        widths_px.append(int(font().getlength(text)) + _PAD_PX)
     return _card(image), widths_px
 
 
@@ -59,14 +59,14 @@ def text_card(lines: Sequence[str], kind: Kind | None = None) -> Card:
     )
     pen, inner_px = ImageDraw.Draw(image), _WIDTH_PX - 2 * _PAD_PX
     for index, line in enumerate(lines):
-        pen.text((_PAD_PX, 8 + index * _LINE_PX), _fitted(line, inner_px), _INK, _font())
+        pen.text((_PAD_PX, 8 + index * _LINE_PX), fitted(line, inner_px), _INK, font())
     if kind is not None and kind.range is not None:
         ramp = matplotlib.colormaps[kind.ramp](np.linspace(0, 1, inner_px), bytes=True)
         image.paste(Image.fromarray(np.tile(ramp, (_BAR_PX, 1, 1))), (_PAD_PX, top_px + 4))
         for index, value in enumerate(np.linspace(*kind.range, 5)):
             place = _PAD_PX + index * inner_px / 4, top_px + _BAR_PX + 8
             text = f"{value:z,.0f}" if abs(value) >= 1000 else f"{value:z.3g}"
-            pen.text(place, text, _INK, _font(), f"{'lmmmr'[index]}a")
+            pen.text(place, text, _INK, font(), f"{'lmmmr'[index]}a")
     return _card(image)
 
 

@@ -19,7 +19,7 @@ class Finish:
     def draw(self, state: State, target: Target) -> None:
         """A software renderer pays for code that it skips, so there overlays are left out."""
         self.overlays.send(state)
-        self._block["settings"] = state.vignette, 0.0, 0.0, 0.0
+        self._block["settings"] = state.vignette, state.fade, 0.0, 0.0
         self._block.send()
         target.color.bind_image(0)
         self._program.run(target, OVERLAYS=not self._software or self.overlays.any)

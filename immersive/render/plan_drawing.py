@@ -8,7 +8,7 @@ from OpenGL import GL
 
 from immersive.geometry.body import body_from_local
 from immersive.geometry.triples import Pose, crossed
-from immersive.geometry.vectors import Array, unit
+from immersive.geometry.vectors import Array, Vec3, unit
 from immersive.geometry.view import View, pose_looking
 from immersive.render.basis import Basis
 from immersive.render.gl.program import Macros, Program
@@ -17,12 +17,14 @@ from immersive.render.gl.slots import TextureSlot
 from immersive.render.target import Target, TargetProgram
 from immersive.scene.drawing import (
     CARD_PX,
+    CUFF_PX,
     LABEL_PX,
     MAX_DRAPE_LEVELS,
     MAX_LABELS,
     MAX_LINE_POINTS,
     Card,
     Drape,
+    Drawing,
     Sketch,
 )
 from immersive.scene.plan import Board
@@ -30,6 +32,7 @@ from immersive.scene.state import State
 from immersive.scene.world import World
 
 _CARDS = "chart", "legend", "status"
+_CUFF_LAYER, _CUFF_HEIGHT = 1 + len(_CARDS), 0.33
 # In a headset, cards stand in the room within these tangents. Elsewhere they are at the far wall.
 _ROOM_M, _ROOM_TANGENTS, _VIEW_M = 0.9, (-0.75, 0.75, -0.42, 0.6), 4.0
 _WIDEST_TANGENT, _MARGIN = 0.9, 0.008
@@ -55,32 +58,38 @@ class PlanDrawing:
         self.view: View | None = None  # The one that stands for all that are drawn.
 
     def draw(self, state: State, target: Target) -> None:
-        if state.board is None or self.view is None:
+        if self.view is None or state.fade > 0.5:
             return
-        drawing = self._world.drawing
+        whole, board = self._world.drawing, state.board or Board()
+        drawing = whole if state.board is not None else Drawing()
         target.color.bind_image(0)
         if drawing.drape is not None:
             self._draw_drape(drawing.drape, state.plan.overlay.opacity, target)
         rows = []
         if (sketch := drawing.sketch) is not None:
             self._draw_lines(sketch, target)
-            rows.append(self._label_rows(self.view, target, state.board.anchor))
+            rows.append(self._label_rows(self.view, target, board.anchor))
         cards = {name: card for name in _CARDS if (card := getattr(drawing, name))}
         for name, card in cards.items():
             if self._is_new(name, card):
                 self._write(card, 1 + _CARDS.index(name))
-        table = np.concatenate((*rows, self._card_rows(cards, state.board, self.view)))
+        rows.append(self._card_rows(cards, board, self.view))
+        if state.duty is not None and state.duty.shows_cuff and whole.cuff is not None:
+            if self._is_new("cuff", whole.cuff):
+                self._write(whole.cuff, _CUFF_LAYER)
+            rows.append(self._cuff_row(state.duty.cuff_m, self.view))
+        table = np.concatenate(rows)
         if len(table):
             self._rows.write(table.astype(np.float32))
             self._rows.bind_storage(0)
             GL.glBindTextureUnit(TextureSlot.INPUT_0.value, self._atlas.name)
             program = self._cards.compiled(target)
-            program.set_floats(0, *state.board.cursor or (0.0, 0.0), len(table))
+            program.set_floats(0, *board.cursor or (0.0, 0.0), len(table))
             program.dispatch_over(target.size)
 
     @cached_property
     def _atlas(self) -> Texture:
-        return Texture(self._owner, GL.GL_RGBA8, (CARD_PX, CARD_PX, 1 + len(_CARDS)), linear=True)
+        return Texture(self._owner, GL.GL_RGBA8, (CARD_PX, CARD_PX, 1 + _CUFF_LAYER), linear=True)
 
     @cached_property
     def _rows(self) -> Buffer:
@@ -198,6 +207,20 @@ class PlanDrawing:
             )
             row[0, 14] = card.width
         return np.concatenate(rows)
+
+    def _cuff_row(self, corners_m: tuple[Vec3, Vec3, Vec3] | None, view: View) -> Array:
+        """Unless it is on a wrist, it is at the view's bottom left corner."""
+        if corners_m is not None:
+            low_m, right_m, top_m = np.array(corners_m)
+            sides_m = np.array((right_m - low_m, low_m - top_m))
+        else:
+            (left, right, down, up), pose = view.tangents, view.body_from_camera
+            tall, margin = _CUFF_HEIGHT * min(up - down, right - left), _MARGIN * (right - left)
+            top_m = pose[:3, 3] + pose[:3, :3] @ (left + margin, -down - margin - tall, 1) * _VIEW_M
+            sides_m = pose[:3, :2].T * _VIEW_M * tall * ((CUFF_PX[0] / CUFF_PX[1],), (1.0,))
+        row = self._placed(top_m[None], *sides_m[:, None])
+        row[0, 3], row[0, 14:] = _CUFF_LAYER, CUFF_PX
+        return row
 
     def _placed(self, corners_m: Array, rights_m: Array, downs_m: Array) -> Array:
         rows, basis = np.zeros((len(corners_m), 4, 4)), self._basis

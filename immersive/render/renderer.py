@@ -196,7 +196,7 @@ class Renderer:
         with self.timer.as_one("arm's camera"):
             self.shading.set_lighting(self.world.lighting(state), exposure.gain)
             self.draw_ground([view], target)
-            bare = replace(bare, exposure=exposure, vignette=0.0, board=None)
+            bare = replace(bare, exposure=exposure, vignette=0.0, board=None, duty=None)
             self._finish(bare, target, part=Camera)
         return target
 
@@ -276,7 +276,7 @@ class Renderer:
         if state.shows_trails:
             self._trails.draw(state, target)
             self.timer.mark("trails")
-        if state.board is not None:
+        if state.board is not None or (state.duty is not None and state.duty.shows_cuff):
             self.plan.draw(state, target)
             self.timer.mark("plan")
         self.digging.draw_ghosts(target, self.timer)

@@ -235,8 +235,47 @@ class SetDigMode(_Command, frozen=True):
     mode: DigMode
 
 
-# These are a Digger's work, and `apply` passes them by.
-DigCommand = StartDig | StopDig | SetLink | SetBlackout | SetDigMode
+class HaltArm(_Command, frozen=True):
+    """Latch the emergency stop, or clear it."""
+
+    halted: bool
+
+
+class Photograph(_Command, frozen=True):
+    pass
+
+
+class TakeSample(_Command, frozen=True):
+    """Bag the nearest stone within reach, or else some soil."""
+
+
+class DropMarker(_Command, frozen=True):
+    pass
+
+
+class ShowCuff(_Command, frozen=True):
+    shown: bool
+
+
+class SetMuted(_Command, frozen=True):
+    muted: bool
+
+
+class Follow(_Command, frozen=True):
+    """Look through someone's eyes. None lets go."""
+
+    name: str | None
+
+
+class Seek(_Command, frozen=True):
+    """Go to a time in a recording."""
+
+    time_s: float
+
+
+# These are a Digger's work and a Company's, and `apply` passes them by.
+DigCommand = StartDig | StopDig | SetLink | SetBlackout | SetDigMode | HaltArm
+CrewCommand = Photograph | TakeSample | DropMarker | ShowCuff | SetMuted | Follow | Seek
 EditCommand = SetTool | SelectRock | PutRock | RemoveRock | Undo | Redo
 PlanCommand = (
     SetPlanTool | Select | PutPin | PutTower | SetTraverse | SetOverlay | MeasureAt | SetSpot
@@ -270,4 +309,5 @@ Command = (
     | PlanCommand
     | EditCommand
     | DigCommand
+    | CrewCommand
 )

@@ -5,7 +5,7 @@ import msgspec
 from immersive.geometry.vectors import Vec3
 
 MAX_LABELS, MAX_LINE_POINTS, MAX_DRAPE_LEVELS = 60, 8192, 4
-CARD_PX, LABEL_PX = 1024, (512, 32)
+CARD_PX, LABEL_PX, CUFF_PX = 1024, (512, 32), (540, 360)
 
 
 class Drape(msgspec.Struct, frozen=True):
@@ -46,10 +46,11 @@ class Sketch(msgspec.Struct, frozen=True):
 
 
 class Drawing(msgspec.Struct):
-    """The cards are stacked from a corner of the view in this order."""
+    """The cards are stacked from a corner of the view in this order, but for the cuff."""
 
     drape: Drape | None = None
     sketch: Sketch | None = None
     chart: Card | None = None
     legend: Card | None = None
     status: Card | None = None
+    cuff: Card | None = None

@@ -140,12 +140,11 @@ def boarded(world: "World", state: State, seat: Seat) -> State:
 
 def carrying(world: "World", rover: Rover, rig: Rig) -> Rig:
     """Return the rig at the rover. It stays level, as a horizon that rocks is sickening."""
-    chassis, (origin_m, forward, top) = chassis_of(world, rover.model), rover.pose
+    chassis, origin_m = chassis_of(world, rover.model), rover.pose.origin_m
     up = normalised(origin_m)
     facing = level(rig.forward_body, up)
     if rover.seat == "seat":
-        x_m, y_m, z_m = chassis.eyes_m
-        eye_m = moved(moved(origin_m, top, z_m), mixed(crossed(forward, top), x_m, forward, y_m), 1)
+        eye_m = seated_eye_m(world, rover, rover.passenger)
     else:
         away_m, pitch = _CHASE_LENGTHS * float(chassis.size_m[1]), math.radians(rig.pitch_deg)
         eye_m = moved(origin_m, up, 0.6 * float(chassis.size_m[2]))
@@ -156,6 +155,12 @@ def carrying(world: "World", rover: Rover, rig: Rig) -> Rig:
     floor_m = moved(eye_m, up, -EYE_HEIGHT_M)
     facing = level(facing, normalised(floor_m))
     return replace(rig, floor_body_m=floor_m, forward_body=facing, flying=True)
+
+
+def seated_eye_m(world: "World", rover: Rover, passenger: bool) -> Vec3:
+    (x_m, y_m, z_m), (origin_m, forward, top) = chassis_of(world, rover.model).eyes_m, rover.pose
+    aside_m = -x_m if passenger else x_m
+    return moved(moved(origin_m, top, z_m), mixed(crossed(forward, top), aside_m, forward, y_m), 1)
 
 
 def with_rover(world: "World", state: State, rover: Rover) -> State:

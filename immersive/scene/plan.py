@@ -72,6 +72,7 @@ class Rover(msgspec.Struct, frozen=True):
         asked: the driver's throttle and steering, from -1 to 1, the latter to the right.
         wanted_m_s: the speed that the wheels are turned at.
         held_s: how long it has been trying to move, and has not.
+        passenger: whether the viewer's is the other seat.
     """
 
     model: int
@@ -86,3 +87,4 @@ class Rover(msgspec.Struct, frozen=True):
     asked: tuple[float, float] = 0.0, 0.0
     wanted_m_s: float = 0.0
     held_s: float = 0.0
+    passenger: bool = False

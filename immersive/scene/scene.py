@@ -14,6 +14,7 @@ from immersive.errors import ImmersiveError
 from immersive.files import MAX_TEXT_BYTES, atomic_write, read_text
 from immersive.scene.catalogue_spec import CatalogueSpec
 from immersive.scene.dig_spec import DigSpec, with_dig_paths
+from immersive.scene.exercise_spec import Exercise
 from immersive.scene.fixtures import (
     HELMET_BEAM,
     Azimuth,
@@ -74,6 +75,7 @@ class Scene(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
     """Paths are absolute here, and relative to the file in a scene file."""
 
     title: str = ""
+    site: str | None = None
     dems: tuple[DemSpec | str, ...] = ()
     generated: Literal["polar-highlands", "moon"] | None = None
     shape: ShapeSpec | None = None
@@ -102,6 +104,7 @@ class Scene(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
     dig: DigSpec = DigSpec()
     soil: SoilSpec = SoilSpec()
     edits: RockEdits = NO_EDITS
+    exercise: Exercise | None = None
 
     def dem_specs(self) -> list[DemSpec]:
         return [DemSpec(dem) if isinstance(dem, str) else dem for dem in self.dems]
@@ -114,7 +117,7 @@ def read_scene(path: Path) -> Scene:
 def _scene_in(text: str, path: Path) -> Scene:
     scene = read_toml(path, Scene, VERSION, "scene file", text)
     has_dems = bool(scene.dems or scene.generated)
-    if not has_dems and scene.shape is None:
+    if not (has_dems or scene.site) and scene.shape is None:
         raise ImmersiveError(f'{path} names no ground. Add a line such as dems = ["site.tif"].')
     if has_dems and scene.shape is not None:
         raise ImmersiveError(f"{path} has both DEMs and a [shape]. Its ground is one or the other.")
@@ -218,6 +221,7 @@ def with_paths(scene: Scene, change: Callable[[str], str]) -> Scene:
 
     return replace(
         scene,
+        site=scene.site and model_name(scene.site, change),
         shape=shape(scene.shape),
         orbiters=tuple(map(orbiter, scene.orbiters)),
         ground=replace(scene.ground, maps=maps) if maps else scene.ground,

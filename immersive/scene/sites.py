@@ -35,10 +35,11 @@ def scene_from(sources: Sequence[Source], dem_options: DemSpec | None = None) ->
         if not path.is_file() and (site := _site(str(source))):
             scenes.append(site)
         elif path.suffix.lower() == ".toml":
-            scenes.append(read_scene(path))
+            scenes.append(_on_its_site(read_scene(path), path))
         elif not path.suffix and not path.exists():
             raise ImmersiveError(
-                f"{source} is not a file or a site. The sites here are {', '.join(site_names())}. "
+                f"{source} is not a file or a site. The sites here are {', '.join(site_names())}, "
+                f"and the exercises {', '.join(_shipped('exercises'))}. "
                 "A command comes first on the line: `immersive --help` lists them."
             )
         else:
@@ -78,18 +79,41 @@ def _on_shape(scene: Scene, path: Path, files: int, options: DemSpec | None) -> 
 def own_scene_file(sources: Sequence[Source]) -> Path | None:
     """Return the scene file among the sources, unless it is one that we ship."""
     for path in (Path(source).expanduser().absolute() for source in sources):
-        if path.suffix.lower() == ".toml" and path.resolve() not in _shipped().values():
+        if path.suffix.lower() == ".toml" and path.resolve() not in _all_shipped().values():
             return path
     return None
 
 
-def _shipped() -> dict[str, Path]:
-    return {path.stem: path for path in sorted((shipped("content") / "sites").glob("*.toml"))}
+def _shipped(folder: str = "sites") -> dict[str, Path]:
+    return {path.stem: path for path in sorted((shipped("content") / folder).glob("*.toml"))}
+
+
+def _all_shipped() -> dict[str, Path]:
+    return _shipped() | _shipped("exercises")
+
+
+def _on_its_site(scene: Scene, path: Path) -> Scene:
+    """Return the scene's `site`, with whatever the scene itself says in place of that one's."""
+    if (name := scene.site) is None:
+        return scene
+    base = read_scene(Path(name)) if Path(name).suffix else _site(name)
+    if base is None or base.site is not None:
+        raise ImmersiveError(
+            f"The `site` of {path} must be a scene file that has no `site` itself, or one of "
+            f"{', '.join(site_names())}."
+        )
+
+    def said(table: msgspec.Struct) -> dict[str, object]:
+        plain = type(table)()
+        return {k: v for k, v in msgspec.structs.asdict(table).items() if v != getattr(plain, k)}
+
+    start = replace(base.start, **said(scene.start))
+    return replace(base, **said(scene) | {"site": None, "start": start})
 
 
 def _site(name: str) -> Scene | None:
-    if path := _shipped().get(name.lower().replace("_", "-").replace(" ", "-")):
-        return read_scene(path)
+    if path := _all_shipped().get(name.lower().replace("_", "-").replace(" ", "-")):
+        return _on_its_site(read_scene(path), path)
     if site := fetched_site(name):
         keys = {"title": site.title, "dems": list(map(str, site.dems)), "start": {"at": site.at}}
         return msgspec.convert(keys | site.scene, Scene)

@@ -10,6 +10,7 @@ from immersive.geometry.body import local_from_az_el, up_from_lat_lon
 from immersive.geometry.mesh import Model
 from immersive.geometry.triples import Pose, crossed, dot, mixed, moved, normalised
 from immersive.geometry.vectors import Vec3, vec3
+from immersive.scene.crew import suit_of
 from immersive.scene.fixtures import FLOOD_BEAM, HEADLAMP_BEAM, HELMET_BEAM, LampSpec, ModelSpec
 from immersive.scene.footprint import footprint_of
 from immersive.scene.lamps import Beam, Lamp
@@ -70,6 +71,12 @@ class Stage:
         props += self._orbits.props(state.clock.et_s)
         if state.dig is not None:
             props, lamps = props + state.dig.props, lamps + state.dig.lamps
+        for person in (each for each in state.crew if each.stance != "unseen"):
+            suit, brow = suit_of(person)
+            if state.duty is not None and state.duty.follows == person.name:
+                suit, brow = replace(suit, seen=False, casts=False), person.head
+            props += (suit,)
+            lamps += self._helmet_lamps(brow) if person.lamps else ()
         if state.helmet_lamps:
             lamps += self._helmet_lamps(head_body)
         if state.shows_suit and not state.rig.flying:

@@ -7,6 +7,7 @@ import msgspec
 from immersive.geometry.chart import Origin
 from immersive.geometry.triples import normalised
 from immersive.geometry.vectors import Vec3
+from immersive.scene.crew import Duty, Person
 from immersive.scene.dig import Dig
 from immersive.scene.exposure import Exposure
 from immersive.scene.lamps import Lamp
@@ -126,6 +127,8 @@ class State(msgspec.Struct, frozen=True):
         shows_source: whether a small body is drawn from its file's own mesh.
         moved: models, by their index, that stand here and not where the scene has them.
         overhead: in the view from overhead, the rig to go back to.
+        crew: the other people.
+        fade: how far the picture has gone to black.
     """
 
     clock: Clock
@@ -163,3 +166,10 @@ class State(msgspec.Struct, frozen=True):
     overhead: Rig | None = None
     rover: Rover | None = None
     moved: tuple[tuple[int, Prop], ...] = ()
+    crew: tuple[Person, ...] = ()
+    duty: Duty | None = None
+    fade: float = 0.0
+
+    @property
+    def camera_is_dead(self) -> bool:
+        return self.duty is not None and self.duty.progress.has("camera", self.duty.role)

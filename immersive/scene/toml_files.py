@@ -32,6 +32,9 @@ _KEYWORD_KEYS = (
     "returns",
     "chart",
     "view",
+    "do",
+    "fault",
+    "side",
 )
 
 

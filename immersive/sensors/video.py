@@ -5,12 +5,13 @@ from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from immersive.errors import ImmersiveError
 from immersive.files import atomic_write
 
 
-def write_video(path: Path, pictures: Iterable[Path], fps: float) -> None:
+def write_video(path: Path, pictures: Iterable[Path | NDArray[np.uint8]], fps: float) -> None:
     """Write H.264. A frame with an odd side gains a black line, as players need even ones."""
     import av
     from PIL import Image
@@ -21,8 +22,9 @@ def write_video(path: Path, pictures: Iterable[Path], fps: float) -> None:
             options = {"crf": "16", "threads": "1"}
             stream = file.add_stream("libx264", Fraction(fps).limit_denominator(1001), options)
             for index, picture in enumerate(pictures):
-                with Image.open(picture) as image:
-                    pixels = np.asarray(image.convert("RGB"))
+                if isinstance(pixels := picture, Path):
+                    with Image.open(pixels) as image:
+                        pixels = np.asarray(image.convert("RGB"))
                 pixels = np.pad(pixels, ((0, len(pixels) % 2), (0, pixels.shape[1] % 2), (0, 0)))
                 if index == 0:
                     stream.height, stream.width = pixels.shape[:2]

@@ -33,11 +33,14 @@ def driven(world: World, state: State, inputs: Inputs, clock: Clock, dt_s: float
     assert was is not None
     steer, throttle = (min(max(part, -1.0), 1.0) for part in inputs.move[:2])
     steer = steer or min(max(inputs.steer, -1.0), 1.0)
-    rover = replace(was, asked=(throttle, steer) if was.seat != "off" else (0.0, 0.0))
+    asked = inputs.driver or ((throttle, steer) if was.seat != "off" else (0.0, 0.0))
+    rover = replace(inputs.rover or was, asked=asked, seat=was.seat, passenger=was.passenger)
     passed_s = clock.et_s - state.clock.et_s
     if rover.mode in ("follow", "physics") and len(state.plan.traverse.pins) < 2:
         rover = replace(rover, mode="drive")
-    if rover.mode == "follow" or (rover.mode == "physics" and passed_s < 0):
+    if inputs.rover is not None:
+        pass
+    elif rover.mode == "follow" or (rover.mode == "physics" and passed_s < 0):
         rover = on_route(world, state, rover, rover.time_s + passed_s)
     elif rover.mode == "physics":
         if passed_s > LONGEST_S and rover.time_s < world.schedule(state.plan.traverse).duration_s:
@@ -46,7 +49,9 @@ def driven(world: World, state: State, inputs: Inputs, clock: Clock, dt_s: float
     elif rover.mode == "drive" and not state.clock.paused:
         rover = simulated(world, state, rover, dt_s)
     state = replace(state, clock=clock, rover=rover)
-    state = state if rover.mode == "trick" else with_rover(world, state, rover)
+    state = (
+        state if rover.mode == "trick" and inputs.rover is None else with_rover(world, state, rover)
+    )
     if rover.seat == "off":
         return state
     rig, up = state.rig, normalised(rover.pose.origin_m)

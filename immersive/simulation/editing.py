@@ -45,7 +45,7 @@ def edited(
     taken, given = taken[:-1], (*given, _status(edits, change.rock_id))
     mark = None if editing.tool == "off" else _mark(field, change.placed)
     undo, redo = (taken, given) if back else (given, taken)
-    return _restored(edits, change), Editing(editing.tool, mark, undo, redo)
+    return restored(edits, change), Editing(editing.tool, mark, undo, redo)
 
 
 def _status(edits: RockEdits, rock_id: int) -> Change:
@@ -53,7 +53,13 @@ def _status(edits: RockEdits, rock_id: int) -> Change:
     return Change(rock_id, placed, rock_id in edits.removed)
 
 
-def _restored(edits: RockEdits, change: Change) -> RockEdits:
+def changes_between(was: RockEdits, now: RockEdits) -> tuple[Change, ...]:
+    """Return what, when each is `restored`, makes the one into the other."""
+    placed = {rock.id or 0 for rock in set(was.numbered()) ^ set(now.numbered())}
+    return tuple(_status(now, each) for each in sorted(placed | {*was.removed} ^ {*now.removed}))
+
+
+def restored(edits: RockEdits, change: Change) -> RockEdits:
     removed = tuple(each for each in edits.removed if each != change.rock_id)
     placed = tuple(rock for rock in edits.numbered() if rock.id != change.rock_id)
     return RockEdits(

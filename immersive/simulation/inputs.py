@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from immersive.geometry.vectors import Array, Vec3
 from immersive.scene.commands import Command
+from immersive.scene.plan import Rover
 
 
 @dataclass(slots=True)
@@ -27,6 +28,8 @@ class Inputs:
         tracking_from_head: None without a headset.
         tracking_from_aim: the hand that is aiming a teleport, if any.
         metered_w_m2_sr: the light meter's latest reading.
+        rover: where another machine has stepped it to.
+        driver: the throttle and the steering of someone else who has its seat.
     """
 
     move: tuple[float, float, float] = (0.0, 0.0, 0.0)
@@ -38,4 +41,6 @@ class Inputs:
     tracking_from_aim: Array | None = None
     hands: Hands | None = None
     metered_w_m2_sr: float | None = None
+    rover: Rover | None = None
+    driver: tuple[float, float] | None = None
     commands: list[Command] = field(default_factory=list)

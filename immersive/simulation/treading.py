@@ -5,7 +5,7 @@ import math
 import numpy as np
 from msgspec.structs import replace
 
-from immersive.geometry.triples import crossed, normalised
+from immersive.geometry.triples import Pose, crossed, normalised
 from immersive.geometry.vectors import Array, Vec3
 from immersive.scene.state import State
 from immersive.scene.trails import PACE_M, Gait, boot_print, seated
@@ -43,8 +43,9 @@ class Treading:
         rover = state.rover if world.scene.soil.tracks else None
         if rover is not None and (marks := self._wake.tracks(rover)) is not None:
             world.soil.add_marks(marks)
-        if world.scene.soil.prints:
-            self._walk(state, tracking_from_head, min(dt_s, LONGEST_STRIDE_S))
+        rig = state.rig
+        walks = not rig.flying and (state.duty is None or state.duty.embodied)
+        self.walk(head_on_body(rig, tracking_from_head) if walks else None, rig.speed_m_s, dt_s)
 
     def with_dust(self, state: State, dt_s: float) -> State:
         """Let the rover's wheels throw dust, unless a dig has the loose soil."""
@@ -55,17 +56,23 @@ class Treading:
         world.loose_soil = dust = self._wake.dust(state.rover, passed_s)
         return replace(state, loose_version=dust.version if dust else 0)
 
-    def _walk(self, state: State, tracking_from_head: Array | None, dt_s: float) -> None:
-        rig, radius_m, soil = state.rig, self._world.body.radius_m, self._world.soil
-        if rig.flying:
+    def walk(self, head: Pose | None, speed_m_s: float, dt_s: float) -> None:
+        """Lay one walker's prints. Without a `head`, they are off the ground."""
+        world, dt_s = self._world, min(dt_s, LONGEST_STRIDE_S)
+        radius_m, soil = world.body.radius_m, world.soil
+        if (
+            head is None
+            or not world.scene.soil.prints
+            or world.surface.detail is None
+            or world.shape
+        ):
             self._gait = None
             return
-        head = head_on_body(rig, tracking_from_head)
         up = normalised(head.origin_m)
         facing = crossed(up, crossed(head.forward, head.up))
-        stood, self._stood = self._stood, (up, facing if any(facing) else rig.forward_body)
+        stood, self._stood = self._stood, (up, facing if any(facing) else head.forward)
         moved_m = math.dist(up, stood[0]) * radius_m
-        if self._gait is not None and moved_m > FAST * rig.speed_m_s * dt_s + _LEAN_M:
+        if self._gait is not None and moved_m > FAST * speed_m_s * dt_s + _LEAN_M:
             # One who is teleported leaves the two prints that they stood in.
             pair = np.array([boot_print(*stood, side, radius_m) for side in (1, -1)], MARK)
             soil.add_marks(seated(pair, self._world.surface))

@@ -20,11 +20,12 @@ def main(purpose: str) -> int:
             system.SEVERAL_MONITORS,
             system.NETWORK_NAMESPACES,
             system.GDAL_PROGRAMS,
+            system.BROWSER,
         ]
         if testing
         else []
     )
-    system.provide([system.OPENGL, *for_tests])
+    system.provide([system.OPENGL, system.SOUND, *for_tests])
     if testing:
         sshd.provide()
     environment.install(dev=testing)

@@ -1,6 +1,7 @@
 """Linux packages that pip cannot supply."""
 
 import ctypes
+import ctypes.util
 import os
 import shutil
 import subprocess
@@ -71,6 +72,16 @@ GDAL_PROGRAMS = Need(
     "GDAL's programs",
     lambda: all(map(shutil.which, ("gdaldem", "gdal_viewshed", "ogr2ogr"))),
     {"apt-get": "gdal-bin", "dnf": "gdal", "pacman": "gdal"},
+)
+SOUND = Need(
+    "PortAudio",
+    lambda: bool(ctypes.util.find_library("portaudio")),
+    {"apt-get": "libportaudio2", "dnf": "portaudio", "pacman": "portaudio"},
+)
+BROWSER = Need(
+    "Chromium",
+    lambda: any(map(shutil.which, ("chromium", "chromium-browser"))),
+    {"apt-get": "chromium", "dnf": "chromium", "pacman": "chromium"},
 )
 NETWORK_NAMESPACES = Need(
     "iproute2",

@@ -46,6 +46,17 @@ class Steering:
     tip_rad: float = 0.0
     level_rad: float = 0.0
 
+    def add(self, later: "Steering") -> None:
+        self.held, self.clutched = self.held or later.held, self.clutched or later.clutched
+        self.shift_m, self.turn = (
+            moved(self.shift_m, later.shift_m, 1.0),
+            product(later.turn, self.turn),
+        )
+        self.tip_rad, self.level_rad = (
+            self.tip_rad + later.tip_rad,
+            self.level_rad + later.level_rad,
+        )
+
 
 class Cockpit:
     """`spec` is that of the next dig, and follows what is changed during this one.

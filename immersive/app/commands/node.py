@@ -4,13 +4,12 @@ import contextlib
 import threading
 from pathlib import Path
 from typing import Annotated
-from urllib.parse import urlsplit
 
 import typer
 
 from displays.wall.layout import DEFAULT_PORT
 from immersive.app import options
-from immersive.errors import ImmersiveError
+from immersive.app.parsing import parse_address
 
 
 def node(
@@ -31,7 +30,7 @@ def node(
     from displays.cluster.routes import is_loopback
     from immersive.app.wall.node import Node
 
-    host, port = _address(master)
+    host, port = parse_address(master, "--master", DEFAULT_PORT)
     stop, secret = threading.Event(), None
     if attached:
         secret = Key.from_text(text) if (text := attach(stop.set)) else None
@@ -39,13 +38,3 @@ def node(
         secret = read_key(Path(key or default_key_path()).expanduser())
     with Follower(name, host, port, secret) as follower, contextlib.suppress(KeyboardInterrupt):
         Node(follower, name, out, stop, quiet=attached).run()
-
-
-def _address(text: str) -> tuple[str, int]:
-    try:
-        parts = urlsplit(f"//{text.strip().removeprefix('tcp://')}")
-        if parts.hostname and not parts.path and parts.port != 0:
-            return parts.hostname, parts.port or DEFAULT_PORT
-    except ValueError:
-        pass
-    raise ImmersiveError(f"--master {text!r} is not an address. Give HOST, or HOST:PORT.")

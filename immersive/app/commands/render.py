@@ -8,6 +8,7 @@ import typer
 
 from immersive.app import options
 from immersive.app.commands import plan_options, sensor_options
+from immersive.app.commands.replay import View, render_replayed
 from immersive.app.commands.sensor_frames import ALSO_NEEDED, CHOSEN_BY, render_frames
 from immersive.app.commands.window_files import check_pictures, write_windows
 from immersive.app.folders import check_folder
@@ -91,10 +92,21 @@ def render(
     step: sensor_options.Step = None,
     fps: sensor_options.Fps = 10.0,
     scheduler: sensor_options.Scheduler = None,
+    replay: Annotated[
+        Path | None, typer.Option(metavar="FILE.mcap", help="Draw a frame of a recording.")
+    ] = None,
+    frame: Annotated[int | None, typer.Option(metavar="N", help="That frame, from 0.")] = None,
+    view: View = None,
     as_json: options.Json = False,
 ) -> None:
     """Render a picture with no display, or what a camera or a LiDAR sends along a path."""
     given = dict(locals())
+    if replay is not None:
+        facts = render_replayed(given)
+        options.print_json(facts) if as_json else print("Wrote", ", ".join(map(str, out)))
+        return
+    if frame is not None or view is not None:
+        raise ImmersiveError("--frame and --view need --replay.")
     if any(given[name] is not None for name in CHOSEN_BY):
         if trick is not None:
             raise ImmersiveError(
@@ -122,7 +134,7 @@ def render(
         return
     with options.simulator_from(given) as simulator:
         plan_options.plan(simulator, given)
-        frame = simulator.render(
+        still = simulator.render(
             trick=trick,
             fov=75.0 if fov is None else fov,
             size=parse_size(size or "1280x720"),
@@ -131,15 +143,15 @@ def render(
             **options.viewpoint_from(given),
         )
     for path in out:
-        frame.save(path)
+        still.save(path)
     if as_json:
-        ground = np.isfinite(frame.range)
+        ground = np.isfinite(still.range)
         options.print_json(
             {
                 "files": [str(path.absolute()) for path in out],
-                "ev100": frame.ev100,
+                "ev100": still.ev100,
                 "ground_percent": 100 * float(ground.mean()),
-                "lit_percent": 100 * float((frame.sun > 0.5).sum() / max(ground.sum(), 1)),
+                "lit_percent": 100 * float((still.sun > 0.5).sum() / max(ground.sum(), 1)),
             }
         )
     else:

@@ -7,21 +7,23 @@ import typer
 
 from immersive.app import options
 from immersive.app.cockpit.result import result_of
-from immersive.app.commands import dig_options, plan_options, sensor_options
+from immersive.app.commands import crew_options, dig_options, plan_options, sensor_options
 from immersive.app.parsing import parse_size
+from immersive.app.report import RunReport
 
 
 def run(
     sources: options.Sources = None,
     display: Annotated[
-        str, typer.Option(metavar="auto|xr|window|LAYOUT", help="auto: a headset, else a window.")
+        str,
+        typer.Option(
+            metavar="auto|xr|window|browser|none|LAYOUT", help="auto: a headset, else a window."
+        ),
     ] = "auto",
-    frames: Annotated[int | None, typer.Option(metavar="N", help="Stop after N frames.")] = None,
+    frames: options.Frames = None,
     rate: Annotated[float, typer.Option(metavar="N", help="Run time N times as fast.")] = 1.0,
-    seated: Annotated[bool, typer.Option("--seated", help="Lift a seated wearer's eyes.")] = False,
-    out: Annotated[
-        Path, typer.Option(metavar="FOLDER", help="For screenshots, and views without a display.")
-    ] = Path("immersive-views"),
+    seated: options.Seated = False,
+    out: options.Folder = Path("immersive-views"),
     time: options.Time = None,
     at: options.At = None,
     height: options.Height = None,
@@ -86,12 +88,7 @@ def run(
     force_scale: dig_options.ForceScale = None,
     goal: dig_options.Goal = None,
     log: dig_options.Log = None,
-    console: Annotated[
-        str,
-        typer.Option(
-            metavar="auto|xr|window|none", help="The master's own display.", rich_help_panel="Walls"
-        ),
-    ] = "auto",
+    console: options.Console = "auto",
     local: options.Local = False,
     launch: options.Launch = True,
     preset: options.Preset = None,
@@ -99,9 +96,21 @@ def run(
     scale: options.Scale = 1.0,
     port: options.Port = None,
     key: options.Key = None,
+    name: crew_options.Name = None,
+    role: crew_options.Role = None,
+    host: crew_options.Hosts = None,
+    instructor: crew_options.Instructor = None,
+    record: crew_options.Record = None,
+    no_record: crew_options.NoRecord = False,
+    listen: crew_options.Listen = None,
+    crew_port: crew_options.CrewPort = None,
+    web_port: crew_options.WebPort = None,
+    tls: crew_options.Tls = None,
+    stun: crew_options.Stun = None,
+    audio: crew_options.Audio = None,
     as_json: options.Json = False,
 ) -> None:
-    """Stand on the surface, in a headset, a window or a wall. This is the default command."""
+    """Stand on the surface, in a headset, a window, a browser or a wall. This is the default command."""
     given = dict(locals())
     with options.simulator_from(given) as simulator:
         plan_options.plan(simulator, given)
@@ -129,7 +138,12 @@ def run(
             key=key,
             trick=trick,
             **options.viewpoint_from(given),
+            **crew_options.sharing_of(given),
         )
+    print_report(report, out, as_json)
+
+
+def print_report(report: RunReport, out: Path, as_json: bool) -> None:
     if as_json:
         options.print_json(report)
         return

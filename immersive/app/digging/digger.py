@@ -209,6 +209,8 @@ class Digger:
                 self.start(state, spec)
             case commands.StopDig():
                 self.end()
+            case commands.HaltArm(halted):
+                (self.stop if halted else self.reset)()
             case _ if self._now is None:
                 raise ImmersiveError("Nobody is digging. Start a dig first.")
             case commands.SetLink(link):

@@ -7,6 +7,7 @@ from slimgui import imgui
 
 from immersive.app.panels import sections
 from immersive.app.panels.camera_section import camera_section
+from immersive.app.panels.crew_section import crew_section
 from immersive.app.panels.dig_section import arm_section, dig_button, dig_section
 from immersive.app.panels.form import HINT_COLOR, NOTICE_COLOR, Form, Parse, labelled
 from immersive.app.panels.help_sheet import draw_help
@@ -107,7 +108,11 @@ class WindowPanel:
         imgui.end()
 
     def _sections(self, form: Form, headset: str | None) -> None:
-        if self._planning:
+        if form.visit.state.duty is not None and not self._planning:
+            crew_section(form)
+            if imgui.collapsing_header("Place, time and light")[0] or self._focus:
+                self._visit_sections(form, headset)
+        elif self._planning:
             for title, section in SECTIONS.items():
                 imgui.separator_text(title)
                 section(form)

@@ -1,6 +1,6 @@
 """The wrist panel: the window's sections, a tab each, and a keypad in place of a keyboard."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
@@ -9,6 +9,7 @@ from slimgui import imgui
 from displays.texture_panel import TexturePanel
 from immersive.app.panels import sections
 from immersive.app.panels.camera_section import camera_section
+from immersive.app.panels.crew_section import crew_section
 from immersive.app.panels.dig_section import arm_section, dig_section
 from immersive.app.panels.form import HINT_COLOR, NOTICE_COLOR, Form, Parse, labelled
 from immersive.app.panels.plan_sections import SECTIONS
@@ -55,7 +56,7 @@ class WristPanel:
         if wall is not None:
             self._tabs["Wall"] = lambda form: wall_section(wall, form.asked, rows=4)
         self._field: tuple[str, str, Parse] | None = None
-        self._typed, self._planning = "", False
+        self._typed, self._planning, self._with_crew = "", False, True
         self._waited_s, self._pressed = _INTERVAL_S, False
         self._shown_by: Visit | None = None
 
@@ -86,7 +87,7 @@ class WristPanel:
         if self._field is not None:
             self._keypad(form, *self._field)
         elif self._narrowly(lambda: imgui.begin_tab_bar("Sections")):
-            for title, section in (SECTIONS if self._planning else self._tabs).items():
+            for title, section in self._page(form).items():
                 if self._narrowly(partial(imgui.begin_tab_item, title))[0]:
                     section(form)
                     imgui.end_tab_item()
@@ -95,10 +96,22 @@ class WristPanel:
             sections.file_buttons(form)
             imgui.same_line()
             self._planning ^= imgui.button("Back" if self._planning else "Plan")
+            if form.visit.state.duty is not None and not self._planning:
+                imgui.same_line()
+                self._with_crew ^= imgui.button("More" if self._with_crew else "Crew")
         imgui.push_text_wrap_pos(0.0)
         imgui.text_colored(NOTICE_COLOR, form.visit.notice)
         imgui.pop_text_wrap_pos()
         imgui.pop_style_color()
+
+    def _page(self, form: Form) -> Mapping[str, Callable[[Form], None]]:
+        if self._planning:
+            return SECTIONS
+        if form.visit.state.duty is None or not self._with_crew:
+            return self._tabs
+        return {"Crew": crew_section} | {
+            tab: self._tabs[tab] for tab in ("Light", "Dig", "Comfort")
+        }
 
     def _narrowly(self, draw: Callable[[], T]) -> T:
         """A wall's tab fits only if all are narrower."""

@@ -21,7 +21,10 @@ if TYPE_CHECKING:
 
 
 class Planner:
-    """`news` is for the user. Until something is planned, it loads and does nothing."""
+    """`news` is for the user. Until something is planned, it loads and does nothing.
+
+    One that `waits` has each part of the drawing ready for its frame.
+    """
 
     def __init__(self, world: World) -> None:
         self._world = world
@@ -30,7 +33,7 @@ class Planner:
         self.news: deque[str] = deque(maxlen=8)
         self._tracking_from_board: Array | None = None
         self._shown: object = None
-        self._stuck = False
+        self._stuck = self.waits = False
 
     def close(self) -> None:
         for part in self.link, self.illustrator:
@@ -54,7 +57,7 @@ class Planner:
         if self._stuck != (state.rover is not None and state.rover.held_s > STUCK_S):
             self._stuck = not self._stuck
             self.news += ["The rover is stuck. Drive it clear, or move the route."] * self._stuck
-        board = self.illustrator.follow(state, self.news.append)
+        board = self.illustrator.follow(state, None if self.waits else self.news.append)
         if board is not None and head is not None:
             drawing = self._world.drawing
             shown = (

@@ -13,10 +13,11 @@ from displays.cluster.master import Master
 from displays.cluster.routes import LOOPBACK, Addresses, addresses_for, is_loopback
 from displays.errors import DisplayError
 from immersive.app.wall.bulletin import Bulletin
-from immersive.app.wall.messages import CANNOT, Report, decoded
+from immersive.app.wall.messages import CANNOT, Report
 from immersive.app.wall.options import WallOptions
 from immersive.app.wall.standing import Standing
 from immersive.errors import ImmersiveError
+from immersive.exercise.wire import decoded
 
 # On one machine, more nodes than this share a few processes, each of which holds the whole scene.
 _MOST_LOCAL, _SHARED_PROCESSES = 8, 4

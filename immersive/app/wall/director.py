@@ -90,6 +90,8 @@ class Director:
             plan=Plan(overlay=state.plan.overlay),
             board=state.board and replace(state.board, anchor=None),
             moved=(),
+            duty=None,
+            fade=0.0,
         )
         return Moment(shown, head_body, self.preset, sights)
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import msgspec
 
-from immersive.app.wall.messages import decoded
 from immersive.errors import ImmersiveError
+from immersive.exercise.wire import decoded
 from immersive.scene import drawing as parts
 from immersive.scene.drawing import Card, Drape, Drawing, Sketch
 

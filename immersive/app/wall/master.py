@@ -28,7 +28,7 @@ from immersive.geometry.triples import Pose
 from immersive.scene.state import State
 
 if TYPE_CHECKING:
-    from immersive.app.wall.soil_feed import SoilSender
+    from immersive.exercise.soil_feed import SoilSender
     from immersive.scene.world import World
 
 # Nodes without vertical sync would otherwise draw as fast as they can, and unlocked ones not pace.
@@ -202,7 +202,7 @@ class Wall:
 
 
 def _packed(world: "World", quality: str | None) -> "tuple[Luggage, SoilSender]":
-    from immersive.app.wall.soil_feed import SoilSender
+    from immersive.exercise.soil_feed import SoilSender
 
     return luggage_of(world, quality), SoilSender(world)
 

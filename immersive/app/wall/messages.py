@@ -1,12 +1,11 @@
 """What the master and its nodes tell each other, inside the cluster's frames."""
 
-from typing import Literal, TypeVar
+from typing import Literal
 
 import msgspec
 
 from displays.cluster.files import Manifest
 from displays.wall.layout import Head, Layout
-from immersive.errors import ImmersiveError
 from immersive.geometry.triples import Pose
 from immersive.scene.exposure import Exposure, Light
 from immersive.scene.state import State
@@ -15,7 +14,6 @@ from immersive.scene.state import State
 SETUP, EDITS = "setup", "rock edits"
 CANNOT = "Cannot draw: "  # Begins the note of a node that is in trouble.
 Pattern = Literal["grid", "bars", "grey", "white"]
-_Message = TypeVar("_Message")
 
 
 class Release(msgspec.Struct, frozen=True):
@@ -93,10 +91,3 @@ class Report(msgspec.Struct, frozen=True):
     views: int = 0
     lights: dict[str, Light] = {}
     notes: str = ""
-
-
-def decoded(blob: bytes, kind: type[_Message]) -> _Message:
-    try:
-        return msgspec.msgpack.decode(blob, type=kind)
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise ImmersiveError(f"A message from the cluster makes no sense: {error}.") from error

@@ -11,9 +11,10 @@ from displays.cluster.files import Manifest, obtain
 from displays.cluster.follower import Follower
 from displays.errors import DisplayError
 from immersive import __version__
-from immersive.app.wall.messages import CANNOT, SETUP, Cue, Release, Setup, decoded
+from immersive.app.wall.messages import CANNOT, SETUP, Cue, Release, Setup
 from immersive.app.wall.seat import Seat
 from immersive.errors import ImmersiveError
+from immersive.exercise.wire import decoded
 from immersive.files import cache_dir
 
 _POLL_S = 0.1

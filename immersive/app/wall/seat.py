@@ -17,8 +17,9 @@ from displays.wall.check import check_layout
 from displays.wall.shots import Painter
 from immersive.app.wall.belongings import with_files
 from immersive.app.wall.drawing_feed import DrawingFeed
-from immersive.app.wall.messages import EDITS, Cue, Luggage, Moment, Pattern, Report, Setup, decoded
+from immersive.app.wall.messages import EDITS, Cue, Luggage, Moment, Pattern, Report, Setup
 from immersive.errors import ImmersiveError
+from immersive.exercise.wire import decoded
 from immersive.render.frame import save_image
 from immersive.scene.drawing import Drawing
 from immersive.terrain.rock_edits import NO_EDITS, RockEdits
@@ -26,7 +27,7 @@ from immersive.terrain.turns import frame_first
 
 if TYPE_CHECKING:
     from immersive.app.wall.painter import ScenePainter
-    from immersive.app.wall.soil_feed import SoilReceiver
+    from immersive.exercise.soil_feed import SoilReceiver
 
 Kept = Callable[[str], bytes | None]
 _OFFSCREEN = "no desktop answers, so it draws offscreen"
@@ -95,7 +96,7 @@ class Seat:
         from immersive.app.launch import live_quality
         from immersive.app.loop import steady_interpreter
         from immersive.app.wall.painter import ScenePainter
-        from immersive.app.wall.soil_feed import SoilReceiver
+        from immersive.exercise.soil_feed import SoilReceiver
         from immersive.scene.luggage import moved, unpacked
         from immersive.scene.world import World
 

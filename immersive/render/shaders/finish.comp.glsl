@@ -8,6 +8,7 @@ layout(binding = 0) writeonly uniform image2DArray color_image;
 
 layout(std140, binding = BLOCK_FINISH) uniform Finish {
     float vignette;
+    float fade;
 };
 
 vec3 srgb_from_linear(vec3 x) {
@@ -22,6 +23,7 @@ void main() {
     bool on_panel = false;
     if (OVERLAYS != 0) color = with_overlays(color, pixel, on_panel);
     color *= 1.0 - vignette * smoothstep(0.45, 0.85, length(pixel_tangents(pixel.z, at_px)));
+    color *= (1.0 - fade) * (1.0 - fade);
 
     // Half a step of dither hides banding, and leaves black as it is.
     float dither = fract(dot(at_px - whole_px.xy, vec2(0.7548777, 0.5698403))) - 0.5;

@@ -12,8 +12,9 @@ from displays.cluster.follower import Follower
 from immersive import ImmersiveError
 from immersive.app.wall import cluster, master
 from immersive.app.wall.bulletin import Bulletin
-from immersive.app.wall.messages import Cue, Report, decoded
+from immersive.app.wall.messages import Cue, Report
 from immersive.app.wall.standing import Standing
+from immersive.exercise.wire import decoded
 from immersive.scene.exposure import Light
 from immersive.scene.sites import scene_from
 from immersive.scene.viewpoint import Viewpoint, place

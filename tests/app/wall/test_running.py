@@ -118,7 +118,8 @@ def test_an_operator_works_the_wall_and_a_dead_node_is_started_again(landmark, t
 
 def wear_beside_a_stuck_wall(app):
     from displays.cluster.master import Master
-    from immersive.app.wall.messages import Cue, decoded
+    from immersive.app.wall.messages import Cue
+    from immersive.exercise.wire import decoded
 
     # A quarter of the runtime's size is enough, and far quicker without a GPU.
     draw = app.loop.visit.draw

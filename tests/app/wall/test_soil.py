@@ -8,7 +8,7 @@ import pytest
 
 from displays.cluster.follower import Follower
 from displays.cluster.master import Master
-from immersive.app.wall.soil_feed import SoilReceiver, SoilSender
+from immersive.exercise.soil_feed import SoilReceiver, SoilSender
 from immersive.scene.loose_soil import GRAIN, PUFF, LooseSoil
 from immersive.scene.scene import read_scene
 from immersive.scene.trails import Gait

@@ -1,4 +1,4 @@
-"""How the lasting soil and the loose soil reach a wall's nodes, as blobs that the cluster keeps.
+"""How the lasting soil and the loose soil reach nodes and crew, as blobs that the cluster keeps.
 
 A node may miss any blob but the latest of each name. So every page of the soil is always in one:
 among the few recent ones, which are sent at each change, or else on a shelf, which seldom changes.
@@ -10,8 +10,8 @@ from collections.abc import Callable
 import msgspec
 import numpy as np
 
-from immersive.app.wall.messages import decoded
 from immersive.errors import ImmersiveError
+from immersive.exercise.wire import decoded
 from immersive.geometry.plot import Plot
 from immersive.scene.loose_soil import GRAIN, MAX_GRAINS, PUFF, LooseSoil
 from immersive.scene.world import World
@@ -69,7 +69,7 @@ class SoilSender:
                 self._pack(keys_of(changes))
         if self._world.loose_soil is not self._loose:
             self._loose = self._world.loose_soil
-            self._due[_LOOSE] = _packed(self._loose)
+            self._due[_LOOSE] = packed_loose(self._loose)
         for name in list(self._due):
             keep(name, self._due.pop(name))
 
@@ -101,7 +101,7 @@ class SoilReceiver:
             if (blob := kept(name)) is self._blobs.get(name):
                 continue
             if name == _LOOSE:
-                self._world.loose_soil = _unpacked(blob) if blob else None
+                self._world.loose_soil = unpacked_loose(blob) if blob else None
             elif blob:
                 self._take(decoded(blob, _Bundle), leads=name == _RECENT)
             self._blobs[name] = blob
@@ -121,7 +121,7 @@ class SoilReceiver:
                 self._versions[key] = version
 
 
-def _packed(soil: LooseSoil | None) -> bytes:
+def packed_loose(soil: LooseSoil | None) -> bytes:
     if soil is None:
         return b""
     tables = soil.grains[:MAX_GRAINS], soil.aloft_s[:MAX_GRAINS].astype(np.float32), soil.puffs
@@ -129,7 +129,7 @@ def _packed(soil: LooseSoil | None) -> bytes:
     return msgspec.msgpack.encode(_Loose(*facts, *(table.tobytes() for table in tables)))
 
 
-def _unpacked(blob: bytes) -> LooseSoil:
+def unpacked_loose(blob: bytes) -> LooseSoil:
     loose = decoded(blob, _Loose)
     count, rest = divmod(len(loose.grains), GRAIN.itemsize)
     if rest or len(loose.aloft_s) not in (0, 4 * count) or len(loose.puffs) % PUFF.itemsize:

@@ -1,0 +1,1 @@
+"""Several people in one world: the host, its guests, the instructor, and replays."""

@@ -1,0 +1,1 @@
+"""Crew, objectives, recording and debrief."""

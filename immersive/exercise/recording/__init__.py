@@ -1,0 +1,1 @@
+"""Recordings in MCAP. docs/debrief.md describes the format."""
