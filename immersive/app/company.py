@@ -44,8 +44,11 @@ class Company:
     def after(self, state: State, inputs: Inputs, dt_s: float) -> State:
         return state
 
-    def may_kneel(self, state: State) -> bool:
-        """Return whether a dig is this viewer's to be brought close to."""
+    def has_arm(self, state: State) -> bool:
+        """Return whether a dig is this viewer's to lead, and to be brought close to."""
+        return True
+
+    def shows_aids(self, state: State) -> bool:
         return True
 
     def shown(self, visit: "Visit", picture: "Picture | None") -> None:

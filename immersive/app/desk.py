@@ -39,7 +39,8 @@ class Desk:
         state, cockpit, panel = visit.state, visit.cockpit, self._panel
         editing = state.editing.tool != "off" or state.plan.tool != "off"
         window = self._window.poll(left_points=editing)
-        pressed = self._controls.read(window, self._gamepad.poll(), state, dt_s, into, cockpit)
+        own = cockpit if visit.company.has_arm(state) else None
+        pressed = self._controls.read(window, self._gamepad.poll(), state, dt_s, into, own)
         for action, do in (
             ("stop", cockpit.digger.stop),
             ("reset", cockpit.digger.reset),
@@ -52,7 +53,9 @@ class Desk:
             view = visit.shown_view(size_px)
             with visit.telling_refusals():
                 into.commands += self._editing.read(window, pressed, visit.world, state, view, dt_s)
-        self.closed = window.close_requested or "quit" in pressed
+        # In a browser, Esc leaves full screen, and must not take the server with it.
+        quits = "quit" in pressed and isinstance(self._window, Window)
+        self.closed = window.close_requested or quits
         panel.count_frame(dt_s)
         panel.visible ^= "panel" in pressed
         panel.turn_page("plan" in pressed)

@@ -12,7 +12,6 @@ from immersive.app.rock_tool import RockTool
 from immersive.geometry.triples import Pose, crossed, dot, moved, normalised, scaled
 from immersive.geometry.vectors import Array, Vec3
 from immersive.scene import commands
-from immersive.scene.state import State
 from immersive.simulation.inputs import Hands, Inputs
 from immersive.simulation.picking import Ray
 from immersive.simulation.rig import Room
@@ -60,7 +59,7 @@ class HandControls:
             self._corners_m = None
             if not editing:
                 into.hands = Hands(grips, aims)
-                into.commands += _deeds(frame, visit.state)
+                into.commands += _deeds(frame, visit)
                 return frame
 
         aim = None if actions.teleport else right.tracking_from_aim
@@ -137,9 +136,10 @@ class HandControls:
         )
 
 
-def _deeds(frame: HeadsetFrame, state: State) -> list[commands.Command]:
-    """With a crew, a trigger takes a photograph and a grip a sample, unless there is a dig."""
-    if state.duty is None or not state.duty.embodied or state.dig is not None:
+def _deeds(frame: HeadsetFrame, visit: "Visit") -> list[commands.Command]:
+    """With a crew, a trigger takes a photograph and a grip a sample, unless they lead the arm."""
+    duty, dig = visit.state.duty, visit.state.dig
+    if duty is None or not duty.embodied or (dig and visit.company.has_arm(visit.state)):
         return []
     deeds: dict[str, commands.Command] = {
         "select": commands.Photograph(),

@@ -132,6 +132,7 @@ def _run(
     loop = Loop(visit, headset, desk, errands, wrist, wall)
     stack.callback(lambda: loop.visit.close())
     visit.keep_company(session.company(stack, bool(desk or headset), wall))
+    stack.enter_context(session.remembering(loop))
     visit.begin(options.demo)
     if options.trick is not None:
         visit.planner.connect(options.trick, state)

@@ -99,7 +99,9 @@ class Loop:
         if worn is not None:
             unused = self._hands.read(worn, visit, dt_s, inputs, asked)
             self._controls.read(unused, visit.state, dt_s, inputs)
-            self._steering.read(worn, visit.cockpit, visit.state, dt_s)
+            self._steering.read(
+                worn, visit.cockpit, visit.state, dt_s, visit.company.has_arm(visit.state)
+            )
             self._steering.bare(inputs.hands)
         inputs.commands += asked.commands
         visit.cockpit.kneels = headset is None and self.wall is None

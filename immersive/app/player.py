@@ -83,7 +83,7 @@ class Player:
         for command in inputs.commands:
             with self.telling_refusals():
                 state = company.obey(state, command, head) or self.obey(state, command, head)
-        cockpit.kneels = cockpit.kneels and company.may_kneel(state)
+        cockpit.kneels = cockpit.kneels and company.has_arm(state)
         state = cockpit.follow(state)
         while cockpit.digger.news:
             self.tell(cockpit.digger.news.pop(0))
@@ -105,8 +105,7 @@ class Player:
         if stepped.dig or stepped.screen or stepped.camera:
             stepped = cockpit.with_screen(stepped, head, self.window)
         stepped = planner.illustrated(stepped, head)
-        aided = stepped.duty is None or stepped.duty.progress.aids or stepped.duty.role is None
-        self.state = stepped if aided else replace(stepped, board=None)
+        self.state = stepped if company.shows_aids(stepped) else replace(stepped, board=None)
 
     def obey(self, state: State, command: commands.Command, head: Array | None) -> State:
         if isinstance(command, commands.DigCommand):

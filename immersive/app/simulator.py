@@ -440,12 +440,17 @@ class Simulator(Sensing, Exploring, Planning):
         return self._renderer
 
     def _still(
-        self, state: "State", views: Sequence[View], size: tuple[int, int], quality: str | None
+        self,
+        state: "State",
+        views: Sequence[View],
+        size: tuple[int, int],
+        quality: str | None,
+        adapts: bool = True,
     ) -> Frame:
         renderer = self._offscreen_renderer(quality or "high")
         from immersive.render.still import draw_still
 
-        return draw_still(renderer, state, views, (int(size[0]), int(size[1])))
+        return draw_still(renderer, state, views, (int(size[0]), int(size[1])), adapts)
 
     def _close_renderer(self) -> None:
         context, renderer, self._context, self._renderer = self._context, self._renderer, None, None

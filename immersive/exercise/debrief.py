@@ -89,7 +89,8 @@ class _Debrief:
             brief=html.escape(exercise.brief if exercise else ""),
             facts="".join(_tagged("dt", key) + _tagged("dd", text) for key, text in facts.items()),
             parts="".join(
-                f'<section id="{title.split()[0].strip(",").lower()}"><h2>{title}</h2>{body}</section>'
+                f'<section id="{title.split()[0].strip(",").lower()}">'
+                f"<h2>{title}</h2>{body}</section>"
                 for title, body in parts.items()
                 if body
             ),
@@ -112,7 +113,8 @@ class _Debrief:
 
         def used(role: str, each: Gauges) -> str:
             spec = role_of(self._exercise, role)
-            return f"{1 - each.oxygen_kg / spec.oxygen_kg:.1%}, {1 - each.battery_wh / spec.battery_wh:.1%}"
+            left = each.oxygen_kg / spec.oxygen_kg, each.battery_wh / spec.battery_wh
+            return ", ".join(f"{1 - share:.1%}" for share in left)
 
         rows = {
             "Taken by": [", ".join(dict.fromkeys(f.name for f in self._tracks[r])) for r, _ in own],
@@ -234,7 +236,7 @@ class _Debrief:
 
     def _photographs(self) -> str:
         figures = (
-            f'<figure><img src="data:image/jpeg;base64,{base64.b64encode(each.jpeg).decode()}" alt="">'
+            f"<figure>{_image('jpeg', each.jpeg, 'A photograph')}"
             + _tagged("figcaption", f"{clock_of(each.elapsed_s)}, {each.role}. {each.caption}")
             + "</figure>"
             for each in self._tape.all_of(topics.PHOTOGRAPHS, Photograph)[:_MOST_PHOTOGRAPHS]
@@ -262,4 +264,8 @@ def _figure(draw: Any, inches: tuple[float, float], words: str) -> str:
     with charts.styled():
         draw(figure := Figure(inches, 140, layout="constrained"))
         figure.savefig(out := io.BytesIO(), format="png")
-    return f'<img src="data:image/png;base64,{base64.b64encode(out.getvalue()).decode()}" alt="{words}">'
+    return _image("png", out.getvalue(), words)
+
+
+def _image(kind: str, data: bytes, words: str) -> str:
+    return f'<img src="data:image/{kind};base64,{base64.b64encode(data).decode()}" alt="{words}">'

@@ -72,7 +72,8 @@ def sketch_of(plan: Plan, surface: Surface) -> Sketch | None:
         pen.line(ground_m(ups, step_m / 4) + _LIFT_M * ups, 1.3, _ROUTE)
     marks: list[tuple[Pin, str, _Color]] = []
     for index, pin in enumerate(pins):
-        end = {len(pins) - 1: "End", 0: "Start"}.get(index, "")
+        returns = (pin.lat_deg, pin.lon_deg) == (pins[0].lat_deg, pins[0].lon_deg)
+        end = {len(pins) - 1: "" if returns else "End", 0: "Start"}.get(index, "")
         text = ", ".join(
             filter(None, (pin.name or end, format_span(pin.dwell_s) if pin.dwell_s else ""))
         )

@@ -22,12 +22,17 @@ _OFFSETS_PX = ((-0.125, -0.375), (0.375, -0.125), (0.125, 0.375), (-0.375, 0.125
 
 
 def draw_still(
-    renderer: Renderer, state: State, views: Sequence[View], size_px: tuple[int, int]
+    renderer: Renderer,
+    state: State,
+    views: Sequence[View],
+    size_px: tuple[int, int],
+    adapts: bool = True,
 ) -> Frame:
-    """Return the views side by side. Automatic exposure is metered from this very picture."""
+    """Return the views side by side. If it `adapts`, it is metered from this very picture."""
     target = renderer.target(size_px, len(views), precise=True)
     renderer.settle(state, views, for_stills=True)
-    exposure = state.exposure.adapted(meter_still(renderer, state, views, target).radiance_w_m2_sr)
+    metered = meter_still(renderer, state, views, target).radiance_w_m2_sr
+    exposure = state.exposure.adapted(metered) if adapts else state.exposure
     truth = read_truth(renderer, target, views, renderer.world.lighting(state).sun)
     radiance = target.radiance.read(GL.GL_RGBA, 4)
     develop_still(renderer, replace(state, exposure=exposure), views, target)

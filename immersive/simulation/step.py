@@ -210,9 +210,11 @@ def _roving(
         if command.seat == "off":
             if rover is None or not is_aboard(state):
                 return state
-            # Step out to the left, and stand.
+            # Step out to the nearer side, and stand.
             origin_m, forward, up = rover.pose
-            beside = lat_lon_deg(moved(origin_m, crossed(up, forward), _STEP_OUT_M))
+            beside = lat_lon_deg(
+                moved(origin_m, crossed(up, forward), _STEP_OUT_M * (-1) ** rover.passenger)
+            )
             return apply(world, state, commands.GoTo(*beside), head)
         return (
             seated(world, state, command.seat)

@@ -39,7 +39,7 @@ def _obstacle():
     return result.stderr.strip() if result.returncode else None
 
 
-def run_scenario(scenario, *arguments, env=None):
+def run_scenario(scenario, *arguments, env=None, timeout_s=3 * child.PATIENCE_S):
     """Run a script, or a module-level function, against Monado. Skips where there is none.
 
     GL errors raise, and any complaint from OpenXR's validation layer fails the test. A scenario
@@ -49,7 +49,7 @@ def run_scenario(scenario, *arguments, env=None):
         pytest.skip(obstacle)
     checks = {"IMMERSIVE_XR_VALIDATE": "1", "IMMERSIVE_GL_DEBUG": "1"}
     command = [SCRIPT, "run", *child.command_for(scenario, *arguments)]
-    result = child.run(command, {**checks, **(env or {})})
+    result = child.run(command, {**checks, **(env or {})}, timeout_s=timeout_s)
     assert_valid(result.stdout + result.stderr)
     return result
 

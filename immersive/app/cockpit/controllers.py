@@ -32,7 +32,10 @@ class ControllerSteering:
         self._quiet_s = 0.0
         self._delivered_kg = 0.0
 
-    def read(self, frame: HeadsetFrame, cockpit: Cockpit, state: State, dt_s: float) -> None:
+    def read(
+        self, frame: HeadsetFrame, cockpit: Cockpit, state: State, dt_s: float, leads: bool = True
+    ) -> None:
+        """One who has no right to the arm can still stop it."""
         last, self._last = self._last, None
         if (dig := state.dig) is None:
             self._side = None
@@ -41,7 +44,7 @@ class ControllerSteering:
             cockpit.digger.stop()
         if self._side is None or not frame.hands[self._side].grabs:
             self._side, last = next((n for n in (1, 0) if frame.hands[n].grabs), None), None
-        if self._side is None or state.editing.tool != "off":
+        if self._side is None or state.editing.tool != "off" or not leads:
             self._side = None
             return
         steering = cockpit.steering

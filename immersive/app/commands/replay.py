@@ -149,9 +149,8 @@ def _print_summary(tape: Replay, written: list[Path], as_json: bool) -> None:
     elif written:
         print("Wrote", ", ".join(map(str, written)))
     else:
-        print(
-            f"{tape.frames:,} frames, {clock_of(tape.duration_s)}{', cut off' * (not tape.is_whole)}"
-        )
+        ending = "" if tape.is_whole else ", cut off"
+        print(f"{tape.frames:,} frames, {clock_of(tape.duration_s)}{ending}")
         for event in tape.events:
             text = "".join(c if c.isprintable() else " " for c in event["text"])
             print(f"{clock_of(event['seconds']):>8}  {event['kind']:<10}  {text}")

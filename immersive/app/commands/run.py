@@ -110,7 +110,7 @@ def run(
     audio: crew_options.Audio = None,
     as_json: options.Json = False,
 ) -> None:
-    """Stand on the surface, in a headset, a window, a browser or a wall. This is the default command."""
+    """Stand on the surface, in a headset, a window, a browser or a wall. This is the default."""
     given = dict(locals())
     with options.simulator_from(given) as simulator:
         plan_options.plan(simulator, given)

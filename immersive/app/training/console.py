@@ -144,7 +144,9 @@ class Console:
             "map": chart
             and {"at": chart.at, "half_m": chart.half_m, "radius_m": chart.radius_m}
             | {"version": self._charts},
-            "wall": wall and {"preset": wall.director.preset, "presets": [*wall.director.presets]},
+            "wall": wall
+            and {"preset": wall.director.preset, "presets": [*wall.director.presets]}
+            | {"frames": wall.frames},
             "health": [
                 dict(zip(("name", "ok", "note"), row, strict=True)) for row in self._health()
             ],

@@ -73,7 +73,7 @@ class Guest(Member):
         self._owed: deque[Deed] = deque()
         self._deeds, self._told, self._refusal = 0, -1, (0, "")
         self._sent_s = self._presence_due_s = 0.0
-        self._steering, self._is_silent = Steering(), False
+        self._steering, self._held_arm, self._is_silent = Steering(), False, False
         self._base: tuple[RockEdits, Draft] | None = None
         link.hear = lambda topic, frame: kit.play(topic.partition(" ")[2], frame)
         kit.said = lambda frame: None if self.muted else link.post(messages.VOICE, frame)
@@ -144,11 +144,12 @@ class Guest(Member):
                 self.me,
                 state.comfort,
                 state.rover.asked if state.rover else (0.0, 0.0),
-                steering if state.dig else None,
+                steering if state.dig and (steering.held or self._held_arm) else None,
                 self.frame_ms,
                 self.kit.trouble,
             )
             self._post(messages.PRESENCE, presence)
+            self._held_arm = steering.held
         if self._owed and now_s > self._sent_s + _RESEND_S:
             for deed in self._owed:
                 self._send(deed)

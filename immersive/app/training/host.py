@@ -72,7 +72,6 @@ class Host(Member):
             shares = is_on(sharing.host, exercise is not None)
             self.board = held.enter_context(closing(Switchboard(world, sharing, self, shares)))
             self._held, self.expects_crew = held.pop_all(), shares
-        self.holds_site = bool(shares or exercise or sharing.record or sharing.instructor)
 
     def close(self) -> None:
         self._held.close()
@@ -200,19 +199,13 @@ class Host(Member):
         return state
 
     def _add_steering(self, new: Steering) -> None:
-        steering = self.player.cockpit.steering
-        steering.add(new)
+        self.player.cockpit.steering.add(new)
         self._steering = Steering(new.held, new.clutched), time.monotonic()
 
     def _steer(self, now_s: float) -> None:
         """A guest's switches stay as they were between its messages, but not for long."""
-        cockpit = self.player.cockpit
-        if not rules.has(self.exercise, self.place.role, "arm") and self._steering is None:
-            cockpit.steering = Steering()
         if self._steering is not None and now_s < self._steering[1] + _STALE_S:
-            cockpit.steering.add(self._steering[0])
-        else:
-            self._steering = None
+            self.player.cockpit.steering.add(self._steering[0])
 
     def _file(self, entry: Entry, jpeg: bytes) -> None:
         if entry.captions and self.archive is not None:

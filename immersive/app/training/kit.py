@@ -85,7 +85,8 @@ class Kit:
 
     def film(self, picture: Picture | None, name: str, watched: bool, at_host: bool) -> None:
         """Pass on the copies that are ready, and begin those that are due."""
-        if self._darkroom is None or not (watched or self.wants_photograph or self._taps):
+        if self._darkroom is None:
+            self.wants_photograph = False
             return
         for kind, tap in self._taps.items():
             if kind != "stream" and (planes := tap.take()) is not None:
@@ -93,6 +94,7 @@ class Kit:
                     self.portal.show(name, planes, tap.size_px[0])
                 elif kind == "photograph" or self._darkroom.waiting_bytes < 4 * planes.nbytes:
                     self._darkroom.send(f"{kind}\t{tap.size_px[0]}", planes)
+        self.wants_photograph &= picture is not None
         if picture is not None and self.wants_photograph:
             tap = self._tap("photograph", PHOTOGRAPH_PX)
             self.wants_photograph = not tap.offer(picture.color, picture.size_px)

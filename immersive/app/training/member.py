@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from immersive.app.player import Player
 
 _FADE_OUT_S, _FADE_IN_S = 0.3, 0.6
-_CUFF_S, _ALARM_S, _AT_THE_ARM_M = 0.25, 20.0, 5.0
+_CUFF_S, _ALARM_S, _AT_HAND_M = 0.25, 20.0, 6.0
 _CUFF_WIDTH_M, _WRIST_M, _OVER_WRIST_M = 0.15, 0.12, 0.05
 _ALARM, _CHIME = tones(880, 660, 880, 660, 880, 660), tones(660, 990, each_s=0.1)
 _SHUTTER = tones(2000, 0, 1400, each_s=0.02)
@@ -104,8 +104,8 @@ class Member(Company):
 
     def obey(self, state: State, command: commands.Command, head: Array | None) -> State | None:
         assert state.duty is not None
-        if isinstance(command, commands.SetSeat) and state.rover is None and command.seat != "off":
-            self.check(commands.StartRover("drive"))
+        if isinstance(command, commands.SetSeat) and command.seat != "off":
+            self._check_boarding(state)
         self.check(command)
         match command:
             case commands.ShowCuff(shown):
@@ -124,6 +124,14 @@ class Member(Company):
                 return None
         return state
 
+    def _check_boarding(self, state: State) -> None:
+        if (rover := state.rover) is None:
+            self.check(commands.StartRover("drive"))
+            return
+        far = math.dist(state.rig.floor_body_m, rover.pose.origin_m) > _AT_HAND_M
+        if far and rover.seat == "off" and self.exercise is not None and self.place.role:
+            raise ImmersiveError("Walk to the rover first.")
+
     def check(self, command: commands.Command) -> None:
         rules.check(self.exercise, self.progress, self.place.role, command)
 
@@ -140,21 +148,27 @@ class Member(Company):
             self._cuff_due_s = time.monotonic() + _CUFF_S
             self.paint_cuff(state, head)
             self._sound_alarms()
-        if (
-            state.duty is not None
-            and state.duty.shows_cuff
-            and inputs.tracking_from_head is not None
-        ):
+        assert state.duty is not None
+        if self.kit.wants_photograph:
+            state = replace(state, duty=replace(state.duty, shows_cuff=False))
+        elif state.duty.shows_cuff and inputs.tracking_from_head is not None:
             corners_m = _on_wrist(state, inputs, head)
             duty = replace(state.duty, cuff_m=corners_m, shows_cuff=corners_m is not None)
             state = replace(state, duty=duty)
         return state
 
-    def may_kneel(self, state: State) -> bool:
-        near = state.dig is None or (
-            math.dist(state.rig.floor_body_m, state.dig.work.origin_m) < _AT_THE_ARM_M
-        )
-        return near and rules.has(self.exercise, self.place.role, "arm")
+    def has_arm(self, state: State) -> bool:
+        if self.exercise is not None:
+            return self.place.role is not None and rules.has(self.exercise, self.place.role, "arm")
+        if state.dig is None or not self.others:
+            return True
+        return math.dist(state.rig.floor_body_m, state.dig.work.origin_m) < _AT_HAND_M
+
+    def shows_aids(self, state: State) -> bool:
+        """A photograph is of the scene alone."""
+        duty = state.duty
+        hidden = duty is not None and duty.role is not None and not duty.progress.aids
+        return not (hidden or self.kit.wants_photograph)
 
     def hear(self, note: Note) -> None:
         if note.told and note.role in (None, self.place.role):
@@ -177,7 +191,7 @@ class Member(Company):
 
     def _duty(self, was: Duty | None) -> Duty:
         role = self.place.role
-        cuffed = rules.has(self.exercise, role, "cuff") and not self.kit.wants_photograph
+        cuffed = rules.has(self.exercise, role, "cuff")
         return Duty(
             self.name,
             role,

@@ -94,7 +94,8 @@ class Replay:
         if state.plan != NO_PLAN and (state.board is not None or view is not None or place):
             with closing(Illustrator(self._world)) as illustrator:
                 state = replace(state, board=illustrator.follow(state))
-        return self._simulator._still(state, lens.stereo() if stereo else (lens,), size, quality)
+        views, adapts = lens.stereo() if stereo else (lens,), not (state.duty and state.duty.name)
+        return self._simulator._still(state, views, size, quality, adapts)
 
     def capture(
         self,
@@ -250,10 +251,7 @@ class Replay:
         state, (head, tangents) = shot.state, shot.eyes[0]
         state = replace(state, duty=replace(state.duty, shows_cuff=False))
         if person is shot.host and not place:
-            state, size = (
-                replace(state, exposure=replace(state.exposure, automatic=False)),
-                shot.size_px,
-            )
+            size = shot.size_px
         else:
             head, tangents = person.head, centred_tangents(75.0, size)
             own = replace(state, rig=rig_at(state.rig, head, person.body.up), helmet_lamps=False)

@@ -17,7 +17,7 @@ from immersive.geometry.vectors import Array
 from immersive.scene import commands
 from immersive.scene.crew import Person
 from immersive.scene.exercise_spec import is_named
-from immersive.scene.state import Clock, State
+from immersive.scene.state import Clock, Editing, State
 from immersive.scene.world import World
 from immersive.simulation.inputs import Inputs
 from immersive.simulation.rig import head_on_body
@@ -81,13 +81,14 @@ class Replayer(Member):
         self.time_s, self.rate, self.paused = time_s, 1.0, False
         self._frame = tape.frame_at(time_s)
         self.shot = self._head.seek(self._frame)
-        self._placed = placed
+        self._placed, self._is_recorded = placed, False
+        self._camera: str | None = None
         self.view = self.shot.host.name if view is None else view
 
     def begin(self, player: "Player") -> None:
         self.player, player.cockpit.digger = player, FarDigger(self.world)
         self.rate, player.planner.waits = player.state.clock.rate, self._waits
-        state, recorded = player.state, self.shot.state
+        state, recorded, self._camera = player.state, self.shot.state, player.state.camera
         if not self._placed:
             state = replace(
                 state, rig=recorded.rig, chart=recorded.chart, exposure=recorded.exposure
@@ -102,6 +103,14 @@ class Replayer(Member):
                 self.player.tell(note.text, logged=False)
         if (frame := self.tape.frame_at(self.time_s)) != self._frame:
             self._frame, self.shot = frame, self._head.seek(frame)
+        if self._is_recorded:  # What was the host's own is not the viewer's.
+            own = {
+                "helmet_lamps": False,
+                "shows_suit": False,
+                "editing": Editing(),
+                "overhead": None,
+            }
+            state, self._is_recorded = replace(state, camera=self._camera, **own), False
         self.view = FREE if any(inputs.move) else self.view
         self.chart, person = self._head.chart, person_named(self.shot, self.view)
         state = seen_by(self.world, self.shot, None if self.view == FREE else person, state)
@@ -131,7 +140,10 @@ class Replayer(Member):
 
     def after(self, state: State, inputs: Inputs, dt_s: float) -> State:
         shot, person = self.shot, person_named(self.shot, self.view)
-        state = replace(state, clock=self._clock(), play_s=shot.state.play_s)
+        state, self._camera = (
+            replace(state, clock=self._clock(), play_s=shot.state.play_s),
+            state.camera,
+        )
         if person is shot.host and inputs.tracking_from_head is None and self.view != FREE:
             # The very frame that was drawn, though through any camera that is chosen now.
             recorded, worn = shot.state, len(shot.eyes) > 1
@@ -140,7 +152,7 @@ class Replayer(Member):
             )
             camera = state.camera or (None if worn else recorded.camera)
             state = replace(recorded, clock=state.clock, rig=rig, camera=camera, vignette=0.0)
-            state = replace(state, comfort=self.player.state.comfort)
+            state, self._is_recorded = replace(state, comfort=self.player.state.comfort), True
         if state.duty is not None and state.duty.shows_cuff:
             head = person.head if person else head_on_body(state.rig, inputs.tracking_from_head)
             self.paint_cuff(state, head, self._waits)
@@ -148,7 +160,7 @@ class Replayer(Member):
             state = replace(state, duty=replace(state.duty, shows_cuff=shown))
         return state
 
-    def may_kneel(self, state: State) -> bool:
+    def has_arm(self, state: State) -> bool:
         return False
 
     def _clock(self) -> Clock:

@@ -5,19 +5,24 @@ import itertools
 import logging
 import os
 import re
-from contextlib import ExitStack, closing
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
 
 from immersive.app.company import Company
 from immersive.app.report import RunReport
 from immersive.app.training.kit import Kit
 from immersive.app.training.options import NO_ROLE, Sharing, is_on
 from immersive.errors import ImmersiveError
+from immersive.exercise.people import Comforts
 from immersive.scene.world import World
 
 if TYPE_CHECKING:
+    from immersive.app.loop import Loop
     from immersive.app.training.host import Host
     from immersive.app.wall.master import Wall
 
@@ -39,7 +44,7 @@ class Session:
         self._sharing = dataclasses.replace(sharing, record=self.recording or False)
         instructed = self._hosts and is_on(sharing.instructor, exercise)
         self._talks = instructed or is_on(sharing.host, exercise) if self._hosts else sharing.talks
-        asked = record or self._talks or exercise or sharing.name
+        asked = record or self._talks or exercise
         self.active = bool(asked or sharing.company)
         if sharing.role is not None and not self.active:
             raise ImmersiveError("--role needs an exercise, or --host.")
@@ -49,6 +54,20 @@ class Session:
 
     def close(self) -> None:
         self.kit.close()
+
+    @contextmanager
+    def remembering(self, loop: "Loop") -> Iterator[None]:
+        """Keep the comfort of one who is alone, and has a name. A host keeps everyone's."""
+        if self.active or (name := self._sharing.name) is None:
+            yield
+            return
+        with closing(Comforts()) as comforts:
+            own, kept = loop.visit.state.comfort, comforts.of(name)
+            if kept is not None:
+                kept = replace(kept, seated=kept.seated or own.seated)
+            loop.visit.state = replace(loop.visit.state, comfort=kept or own)
+            yield
+            comforts.keep(name, loop.visit.state.comfort)
 
     def company(self, stack: ExitStack, seen: bool, wall: "Wall | None") -> Company:
         """Unless it is `seen`, this machine has no display of its own, and so takes no role."""

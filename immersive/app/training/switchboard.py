@@ -1,6 +1,7 @@
 """A host's lines: to its guests, and the voice loop between them and the instructor."""
 
 import logging
+import operator
 from collections import deque
 from contextlib import ExitStack, closing
 from functools import partial
@@ -45,12 +46,12 @@ class Switchboard:
         self.inbox: deque[tuple[str, Presence | Deed]] = deque(maxlen=4096)
         self._world, self._host, self._party = world, host, None
         self._soil: SoilSender | None = None
-        self._sent: dict[str, object] = {}
+        self._sent: dict[str, tuple[object, ...]] = {}
         with ExitStack() as held:
             self.voice = voice = held.enter_context(closing(VoiceLoop(self._deliver)))
             if shares:
                 self._party = party = held.enter_context(closing(self._listening(sharing)))
-                luggage = luggage_of(world, None)
+                luggage, self._soil = luggage_of(world, None), SoilSender(world)
                 party.offer(luggage.files.offered())
                 party.keep(messages.WELCOME, msgspec.msgpack.encode(Welcome(__version__, luggage)))
                 _log.info("Crew join with: immersive join %s:%d", _reachable(sharing), party.port)
@@ -70,19 +71,17 @@ class Switchboard:
         return self._party.round_trips_s() if self._party else {}
 
     def publish(self, state: State, tick: Tick, chart: Chart | None) -> None:
-        """With no guest, it does nothing, and makes up for that when one comes."""
-        if self._party is None or not self.round_trips_s():
+        if self._party is None or self._soil is None:
             return
         keep, plan = self._party.keep, state.plan
-        self._soil = self._soil or SoilSender(self._world)
         self._soil.send(keep)
         for name, parts in (
             (messages.EDITS, (state.rock_edits,)),
             (messages.DRAFT, (plan.traverse, plan.towers)),
             (messages.CHART, (chart,)),
         ):
-            if tuple(map(id, parts)) != self._sent.get(name):
-                self._sent[name], self._sent[f"{name} alive"] = tuple(map(id, parts)), parts
+            if name not in self._sent or any(map(operator.is_not, parts, self._sent[name])):
+                self._sent[name] = parts
                 keep(name, msgspec.msgpack.encode(parts))
         self._party.publish(msgspec.msgpack.encode(tick))
 

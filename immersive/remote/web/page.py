@@ -1,4 +1,4 @@
-"""Each page as one file, so that nothing is served without a token and nothing comes from outside."""
+"""Each page as one file, so that none of it is served without a token, or from outside."""
 
 import base64
 import hashlib
@@ -22,7 +22,8 @@ def page_named(name: str) -> tuple[str, str]:
     html = (_FOLDER / f"{name}.html").read_text("utf-8")
     html = html.replace("<style></style>", f"<style>{style}</style>")
     policy = (
-        f"default-src 'none'; script-src {script_hash}; style-src {style_hash}; connect-src 'self'; "
-        "img-src blob: data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+        f"default-src 'none'; script-src {script_hash}; style-src {style_hash}; "
+        "connect-src 'self'; img-src blob: data:; base-uri 'none'; "
+        "form-action 'none'; frame-ancestors 'none'"
     )
     return html.replace("<script></script>", f"<script>{script}</script>"), policy

@@ -141,7 +141,7 @@ function showMap() {
     pen.closePath();
     stroke("black", 4);
     Object.assign(pen, { fillStyle: color }).fill();
-    label(person.role ?? person.name, x, y - 26 - 26 * (index % 2), color);
+    label(person.role ?? person.name, x, y + (index % 2 ? 44 : -26), color);
   });
   label("N ↑", 760, 34, "white");
   label(`${Math.round(2 * map.half_m)} m across`, 0, 786, "white");
@@ -169,7 +169,7 @@ function show(status) {
   )));
   fillRows($("notes"), status.notes.map((note) => [["fault", "alarm"].includes(note.kind) ? "bad" : "", clock(note.elapsed_s), (note.kind === "bookmark" ? "★ " : "") + note.text]).reverse());
   const stations = people.map(({ name, here, frame_ms, link_ms }) => ({
-    name, ok: here, note: here ? `${Math.round(1000 / frame_ms)} frames/s${link_ms === null ? "" : `, link ${Math.round(link_ms)} ms`}` : "away",
+    name, ok: here, note: here ? `frame\u00a0${Math.round(frame_ms)}\u00a0ms${link_ms === null ? "" : `, link\u00a0${Math.round(link_ms)}\u00a0ms`}` : "away",
   }));
   fillRows($("health"), [...stations, ...status.health].map(({ name, ok, note }) => [ok ? "good" : "bad", ok ? "●" : "▲", name, note]));
   showMap();
