@@ -124,6 +124,8 @@ class Loop:
         if picture is not None:
             visit.film()
         visit.company.shown(visit, picture)
+        if visit.company.holds_site:
+            visit.renderer.timer.mark("sharing")
         visit.tread(dt_s)
         if picture is None and not _paces(worn) and self.wall is None:
             time.sleep(_IDLE_S)

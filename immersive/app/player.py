@@ -21,7 +21,7 @@ from immersive.simulation.inputs import Inputs
 from immersive.simulation.step import apply, step
 from immersive.simulation.treading import Treading
 
-_NOTICE_S = 10.0
+_NOTICE_S, _READ_A_SECOND = 10.0, 8
 _log = logging.getLogger(__name__)
 
 
@@ -48,7 +48,10 @@ class Player:
         return self._notice if time.monotonic() < self._notice_until_s else ""
 
     def tell(self, text: str, logged: bool = True) -> None:
-        self._notice, self._notice_until_s = text, time.monotonic() + _NOTICE_S
+        self._notice, self._notice_until_s = (
+            text,
+            time.monotonic() + max(_NOTICE_S, len(text) / _READ_A_SECOND),
+        )
         if logged:
             _log.info("%s", text)
 

@@ -2,6 +2,7 @@
 
 import io
 import math
+import textwrap
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -22,7 +23,9 @@ from immersive.scene.state import State
 from immersive.scene.traverse import Traverse, ups_of
 from immersive.scene.world import World
 
+_ARROW = (0, 1.0), (140, 1.0), (180, 0.4), (220, 1.0)
 _MAP_PX, _ROW_PX, _LEFT_PX = 270, 34, 288
+_MESSAGE_CHARS, _MESSAGE_LINES, _NOTICE = 22, 11, "#ffcc59"
 _INK, _DIM, _ALARM, _GOAL, _ROUTE = "#f0f0f0", "#a9b2bf", "#ff7a45", "#f0e442", "#56b4e9"
 
 
@@ -38,6 +41,7 @@ class Face(NamedTuple):
     heading_deg: int = 0
     places: tuple[Vec3, ...] = ()  # The wearer's own, the goal's, and then the others'.
     traverse: Traverse | None = None
+    message: str = ""  # It takes the map's place.
 
 
 def next_objective(world: World, state: State) -> Objective | None:
@@ -63,12 +67,12 @@ def face_of(world: World, state: State, head: Pose, chart: Chart | None) -> Face
     if objective is not None and objective.goal_kg:
         rows += [("Delivered", f"{progress.delivered_kg:.2f} of {objective.goal_kg:g} kg")]
     status = ["Frozen"] * progress.frozen + ["Muted"] * duty.muted
-    status += [f"Round trip {progress.round_trip_s:g} s"] * bool(progress.round_trip_s)
+    status += [f"Delay {progress.round_trip_s:g} s"] * bool(progress.round_trip_s)
     face = Face(
         progress.outcome.capitalize() or (objective.name if objective else "Return"),
         tuple(rows),
         alarms_of(own, role, world.scene.limits.walk_back_s),
-        ", ".join((role.name, *status)),
+        ", ".join((*status, role.name)),
     )
     if not progress.aids:
         return face
@@ -98,12 +102,15 @@ def card_of(face: Face) -> Card:
     pen.text((12, 24), fitted(face.title, width - 80), _GOAL, font(), "lm")
     if face.turn_deg is not None:
         _arrow(pen, (width - 30, 24), face.turn_deg, 18, _GOAL)
-    left = _LEFT_PX if face.chart is not None else 12
+    left = _LEFT_PX if face.chart is not None or face.message else 12
     for index, (label, value) in enumerate(face.rows):
         pen.text((left, 68 + index * _ROW_PX), label, _DIM, font(), "lm")
         pen.text((width - 12, 68 + index * _ROW_PX), value, _INK, font(), "rm")
     pen.text((left, 300), fitted(face.status, width - left - 12), _DIM, font(), "lm")
-    if face.chart is not None:
+    if face.message:
+        lines = textwrap.wrap(face.message, _MESSAGE_CHARS, max_lines=_MESSAGE_LINES)
+        pen.multiline_text((12, 50), "\n".join(fitted(x, _MAP_PX) for x in lines), _NOTICE, font())
+    elif face.chart is not None:
         image.paste(_map(face, face.chart), (8, 46))
     if face.alarms:
         pen.rectangle((0, height - 38, width, height), _ALARM)
@@ -144,6 +151,3 @@ def _arrow(
     corners = [(math.radians(turn_deg + deg), share * size) for deg, share in _ARROW]
     points = [(at[0] + r * math.sin(rad), at[1] - r * math.cos(rad)) for rad, r in corners]
     pen.polygon(points, color, "black")
-
-
-_ARROW = (0, 1.0), (140, 1.0), (180, 0.4), (220, 1.0)

@@ -12,7 +12,7 @@ from immersive.render.target import Target, TargetProgram
 from immersive.scene.exposure import Exposure
 from immersive.scene.lighting import Lighting
 from immersive.scene.materials import Material
-from immersive.sky.earth_maps import earth_albedo
+from immersive.sky.earth_maps import earth_levels
 
 # An eye sees the Earth's clouds at no more than this exposure, however dark the ground is.
 _EARTH_CEILING = 1.6
@@ -44,7 +44,7 @@ class Shading:
         )
         self._block["albedo"] = *material.albedo, np.radians(material.roughness_deg)
         self._block["hapke"] = material.b, material.c, material.surge, material.surge_width
-        picture = earth_albedo()
+        picture = earth_levels()[0]
         size = (picture.shape[1], picture.shape[0], 1)
         self._earth = Texture(
             owner,
@@ -55,8 +55,8 @@ class Shading:
             repeat=(True, False),
             mip_levels=11,
         )
-        self._earth.write(picture, GL.GL_RGBA, GL.GL_UNSIGNED_BYTE)
-        GL.glGenerateTextureMipmap(self._earth.name)
+        for level, pixels in enumerate(earth_levels()):
+            self._earth.write(pixels, GL.GL_RGBA, GL.GL_UNSIGNED_BYTE, level)
         Buffer(owner, star_table(), StorageSlot.STARS)
 
     def set_lighting(

@@ -1,5 +1,7 @@
 """The Earth's face: NASA's Blue Marble under one day's clouds (modified EUMETSAT data)."""
 
+from functools import cache
+
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageChops
@@ -29,6 +31,22 @@ def earth_albedo() -> NDArray[np.uint8]:
     face.paste(_CLOUD_SRGB, mask=cover)
     face.putalpha(ImageChops.multiply(sea, ImageChops.invert(cover)))
     return np.array(face)
+
+
+@cache
+def earth_levels() -> list[NDArray[np.uint8]]:
+    """Return that map and its halvings, averaged as light. A software driver is slow to do so."""
+    levels, codes = [earth_albedo()], np.arange(256, dtype=np.float32) / 255
+    light = np.where(codes > 0.04045, ((codes + 0.055) / 1.055) ** 2.4, codes / 12.92)
+    planes = [Image.fromarray(light[levels[0][..., n]]) for n in range(3)]
+    planes.append(Image.fromarray(codes[levels[0][..., 3]]))
+    while planes[0].height > 1:
+        planes = [plane.reduce(2) for plane in planes]
+        mean = np.dstack(planes)
+        color = mean[..., :3]
+        color[:] = np.where(color > 0.0031308, 1.055 * color ** (1 / 2.4) - 0.055, 12.92 * color)
+        levels.append((255 * mean + 0.5).astype(np.uint8))
+    return levels
 
 
 def _map(name: str, mode: str) -> Image.Image:

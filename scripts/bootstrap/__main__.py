@@ -3,7 +3,9 @@
 All is said on standard error, so that `scripts/start --json` can be piped.
 """
 
+import os
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import environment
 import sshd
@@ -25,10 +27,25 @@ def main(purpose: str) -> int:
         if testing
         else []
     )
-    system.provide([system.OPENGL, system.SOUND, *for_tests])
-    if testing:
-        sshd.provide()
-    environment.install(dev=testing)
+
+    def provide_system() -> None:
+        system.provide([system.OPENGL, system.SOUND, *for_tests])
+        if testing:
+            sshd.provide()
+            monado = environment.ROOT / "scripts" / "monado"
+            wanted = sys.platform == "linux" and not os.environ.get("IMMERSIVE_NO_SYSTEM_PACKAGES")
+            if wanted and not system.run(monado, "install"):
+                system.say("Monado is not available here, so the headset tests skip.")
+
+    # Side by side, unless one of them may ask for a password or need the package manager too.
+    if testing and environment.has_pip() and sys.platform == "linux" and os.geteuid() == 0:
+        with ThreadPoolExecutor(1) as beside:
+            job = beside.submit(provide_system)
+            environment.install(dev=True)
+            job.result()
+    else:
+        provide_system()
+        environment.install(dev=testing)
     return 0
 
 

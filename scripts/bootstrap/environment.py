@@ -81,12 +81,12 @@ def _provide_pip(packages: Path) -> None:
         return
     # Debian and Ubuntu ship Python without the means to put pip in a venv.
     package = "python{}.{}-venv".format(*sys.version_info)
-    system.provide([system.Need("Python's venv module", _has_ensurepip, {"apt-get": package})])
+    system.provide([system.Need("Python's venv module", has_pip, {"apt-get": package})])
     if not system.run(_PYTHON, "-m", "ensurepip", "--default-pip"):
         sys.exit(f"Cannot put pip in {VENV}. On Debian or Ubuntu, install {package} and try again.")
 
 
-def _has_ensurepip() -> bool:
+def has_pip() -> bool:
     return importlib.util.find_spec("ensurepip") is not None
 
 

@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 
 import av
+import msgspec
 import numpy as np
 import pytest
 from hypothesis import given
@@ -35,7 +36,10 @@ SAMPLE = Path(__file__).with_name("samples") / "recording_v1.mcap"
 EXERCISE = f"""
 [exercise]
 roles = [{{name = "EV1"}}, {{name = "<i>EV2", at = {at(0.6, 3)}}}]
-objectives = [{{name = "Back", do = "reach", at = {at(0, -7)}, by_s = 1}}, {{name = "Home", do = "return"}}]
+objectives = [
+    {{name = "Back", do = "reach", at = {at(0, -7)}, by_s = 1}},
+    {{name = "Home", do = "return"}},
+]
 """
 
 
@@ -87,8 +91,6 @@ def test_any_frame_in_any_order_gives_the_state_and_the_soil_that_there_were(wal
 
 
 def test_changes_are_gathered_into_keyframes(tmp_path):
-    import msgspec
-
     with (tmp_path / "a.mcap").open("wb") as file:
         writer = scribe.Scribe(file)
         writer.add(topics.KEYFRAMES, 0, msgspec.msgpack.encode({"first": b"1"}))
@@ -138,7 +140,8 @@ def test_after_a_kill_or_a_full_disk_at_most_the_last_second_is_gone(tmp_path, m
     lines, environment = [], os.environ | {"PYTHONPATH": str(child.ROOT)}
     with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as process:
         try:
-            for helper, *facts in map(json.loads, process.stdout):
+            for line in process.stdout:
+                helper, *facts = json.loads(line)
                 lines.append(facts)
                 if facts[2] or (mishap == "kill" and facts[1] > 60):
                     break

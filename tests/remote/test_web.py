@@ -14,6 +14,7 @@ from PIL import Image
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
+from devices.sound import tones
 from immersive import ImmersiveError, Instructor
 from immersive.remote.web.access import tokens_of
 from immersive.remote.web.portal import Portal
@@ -123,6 +124,26 @@ def test_it_serves_https_with_a_certificate_of_the_users(tmp_path):
             assert b"RTCPeerConnection" in line.getresponse().read()
     with pytest.raises(ImmersiveError, match="is no PEM file"):
         portal_on(tls=tmp_path / "missing.pem")
+
+
+def test_in_chromium_the_instructor_talks_and_hears(portal):
+    said, noting = (
+        [],
+        """RTCPeerConnection = class extends RTCPeerConnection {
+        constructor(settings) { super(settings); window.call = this; } }""",
+    )
+    energy = """call.getStats().then(all => [...all.values()].some(
+        each => each.type == 'inbound-rtp' && each.totalAudioEnergy > 0.001))"""
+    portal.said["instructor"] = said.append
+    portal.tell(b"")
+    with browser.chromium() as page_at:
+        page = page_at(portal.addresses(False, True)["The instructor's page"], noting)
+        page.click("#voice")
+        child.wait_until(lambda: len(said) > 5, "the beeps of Chromium's own microphone")
+        assert {len(frame) for frame in said} == {640} and not page.evaluate(energy)
+        portal.play("instructor", "EV1", tones(440, each_s=1.0))
+        browser.wait_on(page, energy)
+    portal.tell(b'{"title": "Secret"}')
 
 
 def block_in(page):

@@ -92,8 +92,8 @@ class Guest(Member):
             time.sleep(0.1)
             state = self._caught_up(state)
         player.state = state
+        self._refusal = self.place.refusal  # The brief has it.
         super().begin(player)
-        self._tell_refusal()
 
     def before(self, state: State, inputs: Inputs, dt_s: float) -> State:
         link, cockpit = self._link, self.player.cockpit

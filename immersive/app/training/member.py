@@ -62,7 +62,7 @@ class Member(Company):
         self._face: Face | None = None
         self._cuff_due_s = self._alarm_due_s = 0.0
         self._alarms: tuple[str, ...] = ()
-        self._wants_cuff = True
+        self._wants_cuff, self._brief = True, ""
 
     def close(self) -> None:
         self._painter.shutdown()
@@ -81,10 +81,13 @@ class Member(Company):
         player.state, self.me = state, figures.person_of(self.world, state, head, None, 0, 0.0)
         if self.exercise is not None:
             part = f"You are {role}." if role else "You have no role, and are not seen."
-            player.tell(f"{part} {self.exercise.brief}".strip())
+            self._brief = f"{part} {self.exercise.brief}".strip()
 
     def before(self, state: State, inputs: Inputs, dt_s: float) -> State:
         duty, head, move = self._duty(state.duty), inputs.tracking_from_head, self.place.move
+        if self._brief:  # Not before there is a picture to read it on.
+            self.player.tell(self._brief + f" {self.place.refusal[1]}".rstrip())
+            self._brief = ""
         fade = max(state.fade - dt_s / _FADE_IN_S, 0.0)
         if move is not None and move.serial != self._moved:
             # It is black for a whole frame before the move.
@@ -137,7 +140,7 @@ class Member(Company):
 
     def after(self, state: State, inputs: Inputs, dt_s: float) -> State:
         assert state.duty is not None
-        head = head_on_body(state.rig, inputs.tracking_from_head)
+        duty, head = state.duty, head_on_body(state.rig, inputs.tracking_from_head)
         self.me = figures.person_of(self.world, state, head, self.me, self._moves, dt_s)
         self.frame_ms += 0.1 * (1e3 * dt_s - self.frame_ms)
         if state.rover is not None and any(each.sits for each in state.crew):
@@ -148,14 +151,12 @@ class Member(Company):
             self._cuff_due_s = time.monotonic() + _CUFF_S
             self.paint_cuff(state, head)
             self._sound_alarms()
-        assert state.duty is not None
         if self.kit.wants_photograph:
-            state = replace(state, duty=replace(state.duty, shows_cuff=False))
-        elif state.duty.shows_cuff and inputs.tracking_from_head is not None:
+            duty = replace(duty, shows_cuff=False)
+        elif duty.shows_cuff and inputs.tracking_from_head is not None:
             corners_m = _on_wrist(state, inputs, head)
-            duty = replace(state.duty, cuff_m=corners_m, shows_cuff=corners_m is not None)
-            state = replace(state, duty=duty)
-        return state
+            duty = replace(duty, cuff_m=corners_m, shows_cuff=corners_m is not None)
+        return state if duty is state.duty else replace(state, duty=duty)
 
     def has_arm(self, state: State) -> bool:
         if self.exercise is not None:
@@ -180,6 +181,8 @@ class Member(Company):
             self._painting.result()  # A fault of the worker's must not pass unseen.
             self._painting = None
         face = face_of(self.world, state, head, self.chart) if self._painting is None else None
+        if face is not None and self.player.head is not None:  # A wearer has no other notices.
+            face = face._replace(message=self.player.notice)
         if face is not None and face != self._face:
             self._face, self._painting = face, self._painter.submit(self._hang, face)
         if wait and self._painting is not None:

@@ -45,8 +45,8 @@ class Recorder:
         self._scribe.send("path", os.fsencode(self.path))
         began, scene = f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}", shots.recorded_scene(world.scene)
         detail = world.surface.detail is not None
-        about = About(topics.VERSION, version("immersive"), began, scene, detail, link)
-        self.add(topics.ABOUT, about)
+        self.about = About(topics.VERSION, version("immersive"), began, scene, detail, link)
+        self.add(topics.ABOUT, self.about)
         self._due_s, self._soil_version, self._force_s = 0.0, -1, -1.0
         self._last: dict[str, object] = {}
         self._parts: Kept = {}

@@ -103,9 +103,10 @@ class Texture:
         seen_as = as_format or self.internal_format
         GL.glBindImageTexture(int(unit), self.name, 0, True, 0, GL.GL_READ_WRITE, seen_as)
 
-    def write(self, pixels: NDArray[Any], layout: int, kind: int) -> None:
-        pixels = np.ascontiguousarray(pixels)
-        GL.glTextureSubImage3D(self.name, 0, 0, 0, 0, *self.size, layout, kind, pointer(pixels))
+    def write(self, pixels: NDArray[Any], layout: int, kind: int, level: int = 0) -> None:
+        pixels, (width, height, layers) = np.ascontiguousarray(pixels), self.size
+        size = width >> level, height >> level, layers
+        GL.glTextureSubImage3D(self.name, level, 0, 0, 0, *size, layout, kind, pointer(pixels))
 
     def write_part(self, texels: NDArray[np.uint16], x: int, y: int) -> None:
         """Write contiguous (layers, height, width, 4) texels, with their lowest corner at x, y."""
