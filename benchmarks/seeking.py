@@ -1,7 +1,7 @@
 """How soon an hour's recording opens and seeks: python -m benchmarks.seeking FILE.mcap
 
-Unless the file exists, it is made first. Three people walk for an hour at 30 frames a second, on the
-generated site. That takes some minutes, as the clock is not waited for.
+Unless the file exists, it is made first. Three people walk for an hour at 30 frames a second, on
+the generated site. That takes some minutes, as the clock is not waited for.
 """
 
 import sys

@@ -3,6 +3,7 @@
 import threading
 from collections import deque
 from collections.abc import Callable
+from contextlib import closing
 from typing import Any
 
 import numpy as np
@@ -64,10 +65,7 @@ class Sound:
 
     def open(self, device: str | None, listens: bool) -> None:
         """`device` is part of a name, or None for the usual one. A loudspeaker alone stays open."""
-        try:
-            import sounddevice
-        except OSError as error:
-            raise DeviceError("PortAudio is not installed (libportaudio2)") from error
+        sounddevice = _portaudio()
         form = {"blocksize": FRAME_SAMPLES, "device": device, "channels": 1, "dtype": "int16"}
         ends: list[tuple[str, Any, Any]] = [
             ("loudspeaker", sounddevice.RawOutputStream, self._on_output)
@@ -98,6 +96,22 @@ class Sound:
 
     def _on_output(self, into: Any, *_: object) -> None:
         into[:] = self._mixer.take()
+
+
+def usual_devices() -> tuple[str, str]:
+    """Return the names of the system's loudspeaker and microphone, having opened both."""
+    with closing(Sound()) as sound:
+        sound.open(None, listens=True)
+    speaker, microphone = (_portaudio().query_devices(kind=k)["name"] for k in ("output", "input"))
+    return speaker, microphone
+
+
+def _portaudio() -> Any:
+    try:
+        import sounddevice
+    except OSError as error:
+        raise DeviceError("PortAudio is not installed (libportaudio2)") from error
+    return sounddevice
 
 
 def tones(*pitches_hz: float, each_s: float = 0.16) -> bytes:

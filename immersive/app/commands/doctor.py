@@ -7,7 +7,9 @@ from typing import Literal
 
 import typer
 
+from devices.errors import DeviceError
 from devices.haptics.discovery import discover
+from devices.sound import usual_devices
 from displays.context import OffscreenContext, choose_platform, has_desktop
 from displays.errors import DisplayError
 from immersive.app import options
@@ -36,6 +38,7 @@ def doctor(as_json: options.Json = False) -> None:
         "desktop": _desktop(),
         "xr": _tried(_headset, "note"),
         "haptics": _tried(_haptics, "note"),
+        "sound": _sound(),
         "cuda": _tried(_cuda, "note"),
         "kernels": _tried(_kernels, "failed"),
         "data": _tried(_data, "failed"),
@@ -43,7 +46,7 @@ def doctor(as_json: options.Json = False) -> None:
     if as_json:
         options.print_json({name: asdict(finding) for name, finding in findings.items()})
     else:
-        titles = "OpenGL", "Desktop", "OpenXR", "Haptics", "CUDA", "Kernels", "Data"
+        titles = "OpenGL", "Desktop", "OpenXR", "Haptics", "Sound", "CUDA", "Kernels", "Data"
         for title, finding in zip(titles, findings.values(), strict=True):
             print(f"{title:9}{finding.status:8}{finding.text}")
     if any(finding.status == "failed" for finding in findings.values()):
@@ -88,6 +91,14 @@ def _haptics() -> Finding:
         return Finding("note", "USB identifies no device. For an emulator: immersive haptics test")
     status: Status = "ok" if any(each.is_certain for each in found) else "note"
     return Finding(status, " ".join(map(describe, found)))
+
+
+def _sound() -> Finding:
+    try:
+        speaker, microphone = usual_devices()
+    except DeviceError as error:
+        return Finding("note", f"Voice or alarms will be missing: {error}.")
+    return Finding("ok", f"The loudspeaker is {speaker}, and the microphone {microphone}.")
 
 
 def _cuda() -> Finding:
