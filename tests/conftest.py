@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,13 @@ def private_folders(tmp_path_factory):
     """Keep tests, and the programs that they start, out of the user's downloads and caches."""
     os.environ["IMMERSIVE_DATA"] = str(tmp_path_factory.mktemp("data"))
     os.environ["IMMERSIVE_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def ctrl_c():
+    """A background job ignores Ctrl-C, and so would the programs that tests send it to."""
+    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -150,8 +150,9 @@ def test_roles_rules_faults_rejoining_and_comfort(tmp_path, monkeypatch):
             crowd.until(lambda: not call.is_alive(), name)
 
         assert near(ana, -3, 0) and ana.state.rig.forward_body == pytest.approx((0, 1, 0), abs=1e-5)
-        crowd.until(lambda: watcher.told and len(ana.state.duty.progress.gauges) == 2, "gauges")
-        assert watcher.state.duty.role is None and "'EV1' is not free" in watcher.told[0]
+        crowd.until(lambda: "'EV1' is not free" in " ".join(watcher.told), "the refusal")
+        crowd.until(lambda: len(ana.state.duty.progress.gauges) == 2, "gauges")
+        assert watcher.state.duty.role is None
         ana.do(commands.SetTime(0.0), commands.SetFlying(True), commands.StartDig())
         ana.do(commands.SetHelmetLamps(True), commands.SetComfort(Comfort(snap_turn_deg=0.0)))
         watcher.do(commands.Follow("Ana"))

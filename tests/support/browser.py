@@ -99,10 +99,10 @@ class Running:
 
     def ended(self):
         """Wait for a clean end, and return standard output."""
-        output = self.process.stdout.read()
+        status = self.process.wait(3 * child.PATIENCE_S)
         self._reader.join(child.PATIENCE_S)
-        assert self.process.wait() == 0 and "Traceback" not in self.log, self.log
-        return output
+        assert status == 0 and "Traceback" not in self.log, self.log
+        return self.process.stdout.read()
 
     def _read(self):
         for line in self.process.stderr:
