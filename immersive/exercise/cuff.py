@@ -65,7 +65,7 @@ def face_of(world: World, state: State, head: Pose, chart: Chart | None) -> Face
             ("Walk-back", f"{own.walk_back_s // 60:,.0f} min"),
         ]
     if objective is not None and objective.goal_kg:
-        rows += [("Delivered", f"{progress.delivered_kg:.2f} of {objective.goal_kg:g} kg")]
+        rows += [("Bin", f"{progress.delivered_kg:.2f} of {objective.goal_kg:g} kg")]
     status = ["Frozen"] * progress.frozen + ["Muted"] * duty.muted
     status += [f"Delay {progress.round_trip_s:g} s"] * bool(progress.round_trip_s)
     face = Face(
