@@ -42,7 +42,7 @@ def earth_levels() -> list[NDArray[np.uint8]]:
     planes.append(Image.fromarray(codes[levels[0][..., 3]]))
     while planes[0].height > 1:
         planes = [plane.reduce(2) for plane in planes]
-        mean = np.dstack(planes)
+        mean = np.dstack([np.asarray(plane) for plane in planes])
         color = mean[..., :3]
         color[:] = np.where(color > 0.0031308, 1.055 * color ** (1 / 2.4) - 0.055, 12.92 * color)
         levels.append((255 * mean + 0.5).astype(np.uint8))
