@@ -87,6 +87,7 @@ def test_any_frame_in_any_order_gives_the_state_and_the_soil_that_there_were(wal
             assert state.plan.traverse == live.plan.traverse
             soil = {key: page_of(world.soil, key) for key in all_keys(world.soil)}
             assert soil in (seen[frame][1], seen.get(frame - 1, seen[frame])[1])
+        head.seek(len(tape.times_s) - 1)
         assert len(world.soil.marks) > 0 and len(seen) > 30
 
 
