@@ -50,12 +50,14 @@ _SWITCHES = (
 )
 
 
-def depth_size_px(size_px: tuple[int, int]) -> tuple[int, int]:
-    """Return the size of the depth that goes with a headset's colour. Reprojection needs little."""
+def depth_size_px(size_px: tuple[int, int]) -> tuple[int, int] | None:
+    """Return the size of any depth that goes with a headset's colour. Reprojection needs little."""
     choice = os.environ.get("IMMERSIVE_XR_DEPTH") or "quarter"
-    if choice not in ("quarter", "full"):
-        raise DisplayError(f"IMMERSIVE_XR_DEPTH is '{choice}'. Set it to quarter or full.")
-    return size_px if choice == "full" else (-(-size_px[0] // 4), -(-size_px[1] // 4))
+    quarter_px = -(-size_px[0] // 4), -(-size_px[1] // 4)
+    sizes_px = {"quarter": quarter_px, "full": size_px, "off": None}
+    if choice not in sizes_px:
+        raise DisplayError(f"IMMERSIVE_XR_DEPTH is '{choice}'. Set it to quarter, full or off.")
+    return sizes_px[choice]
 
 
 def reset_draw_state() -> None:
@@ -162,7 +164,7 @@ class Transfer:
 
 def shader_source(name: str, defines: Sequence[str] = ()) -> str:
     """Return a file of displays/shaders, with its includes in place."""
-    source = (resources.files("displays") / "shaders" / name).read_text()
+    source = (resources.files("displays") / "shaders" / name).read_text("utf-8")
     source = re.sub(r'#include "(.+)"', lambda match: shader_source(match[1]), source)
     return source.replace("\n", "\n" + "".join(f"#define {word}\n" for word in defines), 1)
 
@@ -185,10 +187,21 @@ def link_program(*names: str, defines: Sequence[str] = ()) -> int:
 class StandInSwapchain:
     """The targets that a headset would hand out, filled as a headset's are, without OpenXR."""
 
-    def __init__(self, size_px: tuple[int, int]) -> None:
+    def __init__(self) -> None:
+        self._size_px = 0, 0
+        self._transfers: list[tuple[Transfer, int]] = []
+
+    def submit(self, picture: Picture) -> None:
+        if picture.size_px != self._size_px:
+            self._resize(picture.size_px)
+        for transfer, texture in self._transfers:
+            transfer.copy(picture, 0, texture)
+
+    def _resize(self, size_px: tuple[int, int]) -> None:
+        self.close()
+        self._size_px = size_px
         self.color = create_name(GL.glCreateTextures, GL.GL_TEXTURE_2D_ARRAY)
         self.depth = create_name(GL.glCreateTextures, GL.GL_TEXTURE_2D_ARRAY)
-        self._transfers = []
         for texture, image_format, size in (
             (self.color, COLOR_FORMATS[0], size_px),
             (self.depth, DEPTH_FORMATS[0], depth_size_px(size_px)),
@@ -196,14 +209,10 @@ class StandInSwapchain:
             GL.glTextureStorage3D(texture, 1, image_format, *size, 2)
             self._transfers.append((Transfer(image_format, 2, size), texture))
 
-    def submit(self, picture: Picture) -> None:
-        for transfer, texture in self._transfers:
-            transfer.copy(picture, 0, texture)
-
     def close(self) -> None:
-        for transfer, texture in self._transfers:
+        for transfer, _ in self._transfers:
             transfer.close()
-            GL.glDeleteTextures([texture])
+        GL.glDeleteTextures([self.color, self.depth])
         self._transfers.clear()
 
 

@@ -7,12 +7,19 @@ import os
 from collections.abc import Sequence
 
 import xr
+from OpenGL import GL
 from xr import raw_functions as raw
 
 from displays.errors import DisplayError
 from displays.frame import Picture
 from displays.headset.calls import Calls, check
-from displays.transfer import COLOR_FORMATS, DEPTH_FORMATS, Transfer, depth_size_px
+from displays.transfer import (
+    COLOR_FORMATS,
+    DEPTH_FORMATS,
+    Transfer,
+    clear_gl_errors,
+    depth_size_px,
+)
 
 _Usage = xr.SwapchainUsageFlags
 
@@ -40,6 +47,7 @@ class _Swapchain:
             array_size=layers,
             mip_count=1,
         )
+        clear_gl_errors()
         self._handle = xr.create_swapchain(session, description)
         images = xr.enumerate_swapchain_images(self._handle, xr.SwapchainImageOpenGLKHR)
         self._textures = [image.image for image in images]
@@ -53,6 +61,8 @@ class _Swapchain:
         self.sub_images = [xr.SwapchainSubImage(self._handle, whole, i) for i in range(layers)]
 
     def fill(self, picture: Picture, calls: Calls) -> None:
+        # SteamVR fails if a GL error is pending, even one that its own xrEndFrame left.
+        clear_gl_errors()
         calls.with_gl(raw.xrAcquireSwapchainImage, self._handle, self._acquire, self._index)
         check(raw.xrWaitSwapchainImage(self._handle, self._wait))
         calls.reclaim_context()
@@ -61,6 +71,7 @@ class _Swapchain:
 
     def close(self, calls: Calls) -> None:
         self._transfer.close()
+        GL.glFinish()  # OpenXR forbids destroying images that commands still refer to.
         with contextlib.suppress(xr.XrException):
             calls.with_gl(raw.xrDestroySwapchain, self._handle)
 
@@ -118,7 +129,8 @@ class ProjectionLayer:
         self.close()
         self._size_px = size_px
         colors = self._create(self._color_formats, size_px, required=True)
-        depths = self._create(self._depth_formats, depth_size_px(size_px), required=False)
+        depth_px = depth_size_px(size_px)
+        depths = self._create(self._depth_formats, depth_px, required=False) if depth_px else []
         for eye, view in enumerate(self._views):
             view.sub_image = colors[eye]
             view.next = None

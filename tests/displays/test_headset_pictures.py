@@ -100,7 +100,17 @@ def put_up_with_an_awkward_runtime():
             return xr.Result.ERROR_FEATURE_UNSUPPORTED
         return real(session, description, handle)
 
+    def leave_an_error(real, *arguments):
+        ct.CDLL("libGL.so.1").glEnable(0)
+        return real(*arguments)
+
+    def mind_errors(real, *arguments):
+        assert GL.glGetError() == GL.GL_NO_ERROR
+        return real(*arguments)
+
     made = watch_swapchains()
+    intercept("xrLocateViews", leave_an_error)
+    intercept("xrAcquireSwapchainImage", mind_errors)
     intercept("xrCreateSwapchain", refuse_arrays)
     for name in "xrCreateSession", "xrCreateSwapchain", "xrWaitSwapchainImage", "xrEndFrame":
         intercept(name, steal_the_context)
