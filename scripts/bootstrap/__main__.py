@@ -15,6 +15,8 @@ import system
 def main(purpose: str) -> int:
     if not environment.is_active():
         return environment.enter(sys.argv)
+    if sys.platform == "win32":
+        system.check_visual_cpp()
     testing = purpose == "test"
     for_tests = (
         [

@@ -1,4 +1,4 @@
-"""Linux packages that pip cannot supply."""
+"""What the system must have, and pip cannot supply."""
 
 import ctypes
 import ctypes.util
@@ -98,6 +98,17 @@ def say(text: str) -> None:
 def run(*command: str | Path) -> bool:
     """Run an installer, which may touch neither the caller's input nor its output."""
     return subprocess.call(command, stdin=subprocess.DEVNULL, stdout=sys.stderr) == 0
+
+
+def check_visual_cpp() -> None:
+    """The wheels of numba and slimgui need a library that Python for Windows comes without."""
+    try:
+        ctypes.CDLL("msvcp140.dll")
+    except OSError:
+        sys.exit(
+            "Immersive needs the Microsoft Visual C++ Redistributable (x64). Install it from "
+            "Microsoft's site, and run the same command again."
+        )
 
 
 def provide(needs: list[Need]) -> None:
