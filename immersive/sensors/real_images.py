@@ -58,9 +58,9 @@ def _npz(path: Path) -> Array:
 
 
 def _raster(path: Path) -> Array:
-    import rasterio
+    from immersive.terrain import dem_file
 
-    with rasterio.open(path) as file:
+    with dem_file.gdal(), dem_file.open_image(path) as file:
         _check_size(file.shape)
         bands = [1, 2, 3] if file.count >= 3 else [1]
         return file.read(bands, masked=True).astype(np.float64).filled(np.nan)

@@ -25,6 +25,7 @@ _DRIVERS = (
 )
 _LABEL_SUFFIXES = (".lbl", ".xml", ".lblx")
 _LABEL = re.compile("PDS_VERSION_ID|ODL_VERSION_ID|IsisCube|pds.nasa.gov/pds4")
+_TIFF_HEADS = ("II*\0", "MM\0*", "II+\0", "MM\0+")
 _HEAD_BYTES = 1 << 16
 _GDAL_CACHE_BYTES = 128 << 20
 _MAX_CHECKED_BLOCKS = 30_000
@@ -35,7 +36,8 @@ _CUT_OFF = "is cut off or damaged, as after a broken download. Download it again
 def gdal() -> Any:
     """Return the context for every GDAL call. It sends GDAL's messages to `logging`."""
     _limit_gdal_cache()
-    return rasterio.Env(CPL_VSIL_CURL_ALLOWED_FILENAME="none")
+    # A label may name a file that any driver then opens. curl gives up at such a proxy's name.
+    return rasterio.Env(CPL_VSIL_CURL_ALLOWED_FILENAME="none", GDAL_HTTP_PROXY="offline://none")
 
 
 @functools.cache
@@ -79,6 +81,13 @@ def open_dataset(path: Path) -> Dataset:
         dataset.close()
         return labelled
     return dataset
+
+
+def open_image(path: Path) -> Dataset:
+    """Open a picture that is not a mosaic. Call within `gdal()`."""
+    _check_sidecars(path)
+    drivers = [name for name in (*_DRIVERS, "BMP", "GIF", "PNM", "WEBP") if name != "VRT"]
+    return rasterio.io.DatasetReader(str(path.absolute()), driver=drivers)
 
 
 def open_overview(dataset: Dataset, index: int) -> Dataset:
@@ -131,10 +140,27 @@ def _open(path: Path, depth: int = 0) -> Dataset:
     head = read_head(path)
     if (mosaic := mosaic_in(path)) is not None:
         _check_mosaic(path, mosaic, depth)
+    _check_sidecars(path)
     try:
-        return _reader(path)
+        dataset = _reader(path)
     except (RasterioError, CRSError, UnicodeError) as error:
         raise ImmersiveError(f"{path} {_not_data(head) or _unreadable(head, error)}") from error
+    if named := dataset.get_tag_item("OVERVIEW_FILE", "OVERVIEWS"):
+        dataset.close()
+        raise ImmersiveError(
+            f"{path} takes its overviews from {named}. Convert it with gdal_translate, or delete "
+            "the .aux.xml file beside it."
+        )
+    return dataset
+
+
+def _check_sidecars(path: Path) -> None:
+    """GDAL opens the overviews and the mask beside a file with any driver, web clients too."""
+    for suffix in (".ovr", ".OVR", ".msk", ".MSK"):
+        if os.path.isfile(sidecar := path.with_name(path.name + suffix)):  # noqa: PTH113
+            if not read_head(sidecar).startswith(_TIFF_HEADS):
+                raise ImmersiveError(f"{sidecar} is not a TIFF file. Delete it, or make it again.")
+            _check_sidecars(sidecar)
 
 
 def mosaic_in(path: Path) -> ElementTree.Element | None:
@@ -197,7 +223,7 @@ def _not_data(head: str) -> str | None:
 
 
 def _unreadable(head: str, error: Exception) -> str:
-    if head.startswith(("II*\0", "MM\0*", "II+\0", "MM\0+")):
+    if head.startswith(_TIFF_HEADS):
         return _CUT_OFF
     if _LABEL.search(head):
         return (
