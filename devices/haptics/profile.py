@@ -35,7 +35,7 @@ class Linkage(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Profile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """Stiffness, damping and force are the handle's. docs/haptics.md describes each key."""
+    """Stiffness, damping and force are the handle's. docs/formats/equipment.md has each key."""
 
     driver: Driver
     max_force_n: Annotated[float, Meta(gt=0, le=20)]

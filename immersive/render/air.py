@@ -1,4 +1,4 @@
-"""Dusty air: what shaders/air.glsl reads. docs/mars.md derives it."""
+"""Dusty air: what shaders/air.glsl reads. docs/models.md derives it."""
 
 import numpy as np
 from OpenGL import GL

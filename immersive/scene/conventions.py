@@ -17,7 +17,7 @@ _Angle = Literal["cosine", "degrees", "radians"]
 
 
 class Conventions(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """docs/pangu.md says what each one means."""
+    """docs/formats/protocols.md says what each one means."""
 
     yaw: _Sense = "anticlockwise"
     roll: _Sense = "clockwise"

@@ -1,4 +1,4 @@
-"""How a dig is set up: the scene file's `[dig]` table. docs/scene-file.md describes each key."""
+"""How a dig is set up: the scene file's `[dig]` table. docs/formats/scenes.md has each key."""
 
 from collections.abc import Callable
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""A scene file's `[exercise]` table. docs/exercises.md describes each key."""
+"""A scene file's `[exercise]` table. docs/formats/scenes.md describes each key."""
 
 from typing import Annotated, Literal
 

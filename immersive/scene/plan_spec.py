@@ -80,7 +80,7 @@ class RoverSpec(_Table, frozen=True):
 
 
 class Vehicle(_Table, frozen=True):
-    """Plausible for an open, two-seat rover, and no real one's. docs/traverses.md explains."""
+    """Plausible for an open, two-seat rover, and no real one's. docs/formats/scenes.md explains."""
 
     mass_kg: Annotated[float, Meta(ge=20.0, le=2e4)] = 900.0
     speed_m_s: Speed = 2.0

@@ -1,4 +1,4 @@
-"""Soil files: what was done to a scene's ground. docs/soil.md describes the format."""
+"""Soil files: what was done to a scene's ground. docs/formats/data.md describes the format."""
 
 import itertools
 import os

@@ -1,6 +1,6 @@
 """One rigid body on sprung wheels, on soil that sinks (Bekker) and shears (Janosi and Hanamoto).
 
-All is in a patch's flat frame. docs/rover.md has the equations.
+All is in a patch's flat frame. docs/models.md has the equations.
 """
 
 import math

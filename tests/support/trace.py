@@ -1,7 +1,7 @@
 """A float64 ray tracer over the real polar DEMs. It shares no code with the product.
 
 The ground is bilinear between pixel centres. The finest file wins, and fades into the next over
-the 16 pixels inside its edge, as docs/dems.md says.
+the 16 pixels inside its edge, as docs/models.md says.
 """
 
 import math

@@ -1,4 +1,4 @@
-"""Our own protocol for home-built devices. docs/haptics.md sets it out for firmware writers."""
+"""Our own protocol for home-built devices. docs/formats/protocols.md sets it out."""
 
 import struct
 from binascii import crc_hqx

@@ -1,4 +1,4 @@
-"""The keys of our own layout file. docs/layouts.md explains them. None means "not given"."""
+"""The keys of our own layout file. docs/formats/equipment.md has them. None means "not given"."""
 
 from typing import Annotated, Literal
 

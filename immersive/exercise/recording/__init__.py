@@ -1,1 +1,1 @@
-"""Recordings in MCAP. docs/debrief.md describes the format."""
+"""Recordings in MCAP. docs/formats/data.md describes the format."""

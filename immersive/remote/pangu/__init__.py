@@ -1,1 +1,1 @@
-"""A server for the clients of PANGU. docs/pangu.md lists its requests."""
+"""A server for the clients of PANGU. docs/formats/protocols.md lists its requests."""

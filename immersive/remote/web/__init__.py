@@ -1,1 +1,1 @@
-"""The browser's display and the instructor's page. docs/browser.md describes the routes."""
+"""The browser's display and the instructor's page. docs/formats/protocols.md has the routes."""

@@ -1,5 +1,5 @@
 // Dusty air. Light that is scattered once has the dust's own phase function, and the rest comes from
-// a table of Eddington's solution (Nakajima and Tanaka 1988). docs/mars.md derives it.
+// a table of Eddington's solution (Nakajima and Tanaka 1988). docs/models.md derives it.
 #include "clipmap.glsl"
 #include "columns.glsl"
 #include "lighting.glsl"

@@ -1,4 +1,4 @@
-"""From a mesh to an ellipsoidal cube map, after Englert (2021). docs/small-bodies.md explains."""
+"""From a mesh to an ellipsoidal cube map, after Englert (2021). docs/models.md explains."""
 
 import math
 from collections.abc import Callable
