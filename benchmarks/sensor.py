@@ -1,4 +1,4 @@
-"""A camera's time a frame, through the Python API and through `immersive serve`'s socket.
+"""A camera's time a frame through `immersive serve`'s socket, and a LiDAR's time a scan.
 
 python -m benchmarks.sensor DEM... --at=LAT,LON [--camera descent] [--height 500] [--step 50]
 """
@@ -11,83 +11,44 @@ import time
 import numpy as np
 
 from immersive import Simulator
+from immersive.app.benchmark.camera import Sinking, time_camera
+from immersive.app.benchmark.course import WARM_UP_FRAMES, Course, summary
 from immersive.remote.pangu import wire
 
-WARM_UP = 20
-# The camera sinks and drifts by this share of its first height each frame, and turns.
-SINK, DRIFT, TURN_DEG = 0.001, 0.0005, 0.05
+
+def show(title, times_ms):
+    print(f"{title}:", ", ".join(f"{name} {ms:.2f} ms" for name, ms in times_ms.items()))
 
 
-def flight(options, index):
-    """Return the position, the azimuth and the elevation."""
-    position_m = options.height * np.array((DRIFT * index, 0.0, 1 - SINK * index))
-    return position_m, TURN_DEG * index, options.elevation
-
-
-def summary(times_s):
-    median, p99 = 1e3 * np.percentile(times_s, (50, 99))
-    return f"median {median:.2f} ms, mean {1e3 * np.mean(times_s):.2f}, p99 {p99:.2f}"
-
-
-def opened(options):
-    simulator = Simulator(*options.sources)
-    camera = simulator.camera(options.camera, quality=options.quality)
-    return simulator, camera
-
-
-def through_python(options):
-    simulator, camera = opened(options)
-    with simulator:
-        frame, times_s, passes = simulator.local_frame(options.at), [], []
-        moving = {
-            "velocity": frame.body_from_local @ (DRIFT, 0, -SINK) * options.height * 10,
-            "angular_velocity": frame.body_from_local[:, 2] * -np.radians(10 * TURN_DEG),
-        }
-        first = camera.capture(pose=frame.pose((0, 0, options.height), (0, -90)))
-        renderer = camera._bench.sensor().renderer
-        for index in range(WARM_UP + 2 * options.frames):
-            # Timing the passes costs a little, so it has a run of its own.
-            renderer.timer.enabled = index >= WARM_UP + options.frames
-            position_m, *look = flight(options, index % (WARM_UP + options.frames))
-            pose, start_s = frame.pose(position_m, look), time.perf_counter()
-            capture = camera.capture(pose=pose, time=first.et_s + options.step * index, **moving)
-            if renderer.timer.enabled:
-                passes.append(renderer.timer.collect_ms())
-            else:
-                times_s.append(time.perf_counter() - start_s)
-        size = camera._bench.sensor().target.size_px
-        print(f"{renderer.driver.renderer}: {capture.dn.shape[::-1]} from {size}")
-        print("Python API:", summary(times_s[WARM_UP:]))
-        means = (f"{name} {np.mean([p.get(name, 0) for p in passes]):.2f}" for name in passes[-1])
-        print("  mean of each pass:", ", ".join(means))
-        if options.out:
-            capture.save(options.out)
+def through_python(options, sinking):
+    with Simulator(*options.sources) as simulator:
+        course = Course(options.frames, (0, 0), options.quality, camera=options.camera)
+        show("Python API", time_camera(simulator, options.at, course, sinking)["frame_ms"])
+        frame = simulator.local_frame(options.at)
         for name in options.lidar:
-            lidar, times_s = simulator.lidar(name, quality=options.quality), []
+            lidar, times_ms = simulator.lidar(name, quality=options.quality), []
             for index in range(30):
-                position_m, *look = flight(options, index)
                 start_s = time.perf_counter()
-                lidar.scan(pose=frame.pose(position_m, look), **moving)
-                times_s.append(time.perf_counter() - start_s)
-            print(f"LiDAR {name}:", summary(times_s[5:]))
+                lidar.scan(pose=frame.pose(*sinking.pose(index)), **sinking.moving(frame))
+                times_ms.append(1e3 * (time.perf_counter() - start_s))
+            show(f"LiDAR {name}", summary(times_ms[5:]))
 
 
 def serve(options, ports):
-    simulator, camera = opened(options)
-    with simulator:
+    with Simulator(*options.sources) as simulator:
         simulator.serve(
-            camera.spec, port=0, at=options.at, quality=options.quality, ready=ports.put
+            options.camera, port=0, at=options.at, quality=options.quality, ready=ports.put
         )
 
 
-def through_socket(options):
+def through_socket(options, sinking):
     context = multiprocessing.get_context("spawn")
     ports = context.Queue()
     server = context.Process(target=serve, args=(options, ports), daemon=True)
     server.start()
     with socket.create_connection(("127.0.0.1", ports.get(timeout=500))) as link:
         link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        replies, room, times_s = link.makefile("rb", buffering=0), bytearray(1 << 25), []
+        replies, room, times_ms = link.makefile("rb", buffering=0), bytearray(1 << 25), []
 
         def receive(count):
             view = memoryview(room)[:count]
@@ -101,20 +62,20 @@ def through_socket(options):
 
         tell(wire.words(0x114))
         rates = np.zeros(18)
-        rates[:6] = *(np.array((DRIFT, 0, -SINK)) * options.height * 10), 0, 0, -0.009
+        rates[:6] = np.concatenate(sinking.local_rates)
         tell(wire.words(299, 0) + wire.doubles(*rates))
-        for index in range(WARM_UP + options.frames):
-            position_m, azimuth_deg, elevation_deg = flight(options, index)
+        for index in range(WARM_UP_FRAMES + options.frames):
+            position_m, (azimuth_deg, elevation_deg) = sinking.pose(index)
             pose = wire.doubles(*position_m, -azimuth_deg, elevation_deg, 0)
             start_s = time.perf_counter()
             tell(wire.words(276) + wire.doubles(options.step * index))
             link.sendall(wire.words(16) + pose)
             assert receive(4) == wire.Reply.IMAGE
             receive(size := receive(4))
-            times_s.append(time.perf_counter() - start_s)
+            times_ms.append(1e3 * (time.perf_counter() - start_s))
         tell(wire.words(27))
     server.join()
-    print(f"Socket, {size:,} bytes:", summary(times_s[WARM_UP:]))
+    show(f"Socket, {size:,} bytes", summary(times_ms[WARM_UP_FRAMES:]))
 
 
 def parsed(arguments=None):
@@ -129,12 +90,12 @@ def parsed(arguments=None):
     parser.add_argument("--frames", type=int, default=500)
     parser.add_argument("--quality", default="high")
     parser.add_argument("--socket", action="store_true")
-    parser.add_argument("--out")
     return parser.parse_args(arguments)
 
 
 if __name__ == "__main__":
     chosen = parsed()
-    through_python(chosen)
+    flight = Sinking(chosen.height, chosen.elevation, chosen.step)
+    through_python(chosen, flight)
     if chosen.socket:
-        through_socket(chosen)
+        through_socket(chosen, flight)

@@ -15,7 +15,8 @@ import numpy as np
 
 from displays.context import OffscreenContext
 from immersive import Simulator
-from immersive.app.benchmark import Course, ScriptedHeadset
+from immersive.app.benchmark.course import Course
+from immersive.app.benchmark.wearer import ScriptedHeadset
 from immersive.app.company import Company
 from immersive.app.parsing import parse_place, parse_size
 from immersive.app.training.options import Sharing
@@ -57,7 +58,7 @@ def main() -> None:
         assert session.kit.portal is not None
         address = f"127.0.0.1:{session.kit.portal.port}"
         held.callback(subprocess.Popen([sys.executable, "-c", _WATCHER, address, _TOKEN]).kill)
-        course = Course(0, 1.4, 1.0, asked.size, True, asked.quality, False, None)
+        course = Course(0, asked.size)
         headset = held.enter_context(closing(ScriptedHeadset(course, state)))
         loop, timer, began_s = Loop(visit, headset, None), visit.renderer.timer, time.perf_counter()
         timer.enabled, rows = True, []
@@ -67,7 +68,7 @@ def main() -> None:
             ready = bool(rows or (session.kit.portal.watched and host.chart))
             shares = not ready or len(rows) // _BLOCK % 2 == 0
             visit.company = host if shares else Company()
-            headset.pose_for((start_s := time.perf_counter()) - began_s)
+            headset.pose_for((start_s := time.perf_counter()) - began_s, visit.state)
             loop.frame()
             issued_s = time.perf_counter()
             GL.glFinish()

@@ -74,12 +74,13 @@ def rendering(stack, world, state, spec, size_px):
     stack.enter_context(closing(OffscreenContext()))
     from OpenGL import GL
 
-    from immersive.app.benchmark import Course, ScriptedHeadset
+    from immersive.app.benchmark.course import Course
+    from immersive.app.benchmark.wearer import ScriptedHeadset
     from immersive.app.loop import Loop, steady_interpreter
     from immersive.app.visit import Visit
     from immersive.render.quality import quality_named
 
-    course = Course(0, 0.0, 1.0, (size_px, size_px), True, "high", False, None, dig=spec)
+    course = Course(0, (size_px, size_px), dig=spec)
     visit = stack.enter_context(closing(Visit(world, state, quality_named("high"), 100.0)))
     visit.state = begin(visit.cockpit.digger, visit.state, spec)
     visit.arrive(wholly=True)
@@ -89,7 +90,7 @@ def rendering(stack, world, state, spec, size_px):
     print(f"{visit.renderer.driver.renderer}, 2 x {size_px} x {size_px}")
 
     def frame():
-        headset.pose_for(clock_s())
+        headset.pose_for(clock_s(), visit.state)
         loop.frame()
         GL.glFinish()
         return visit.state

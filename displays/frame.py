@@ -5,6 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+LENS_BANDS = 32
+Spans = tuple[tuple[float, float], ...]
+
 
 @dataclass(frozen=True, slots=True)
 class Eye:
@@ -12,10 +15,13 @@ class Eye:
 
     Tracking space is OpenXR's: metres, x right, y up, -z forward, the floor at y = 0.
     `tangents` bound the frustum at unit distance: left, right, down, up (left and down negative).
+    If the lens hides part of the image, `spans` gives, for each of LENS_BANDS bands of rows from
+    the bottom up, the shares of the width between which anything shows.
     """
 
     tracking_from_eye: NDArray[np.float64]
     tangents: tuple[float, float, float, float]
+    spans: Spans = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,5 +1,6 @@
 """A lunar and small-body surface simulator. Only the names exported here are public."""
 
+from immersive.app.benchmark.tasks import bench
 from immersive.app.cockpit.excavation import Excavation
 from immersive.app.commands.haptics_check import check_haptics
 from immersive.app.commands.haptics_device import Haptics
@@ -63,6 +64,7 @@ __all__ = [
     "Traverse",
     "TraverseReport",
     "__version__",
+    "bench",
     "check_haptics",
     "check_layout",
     "join",

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from displays.frame import Eye
 
 Status = Literal["focused", "visible", "idle", "lost", "exited"]
+USUAL_PERIOD_S = 1 / 90
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +49,7 @@ class HeadsetFrame:
 
     `eyes` is (left, right), or empty when nothing should be drawn. `paced` says that the runtime
     throttled this frame; if not, the caller must. `recentred` says that tracking space has moved.
+    `period_s` is the display's.
     """
 
     status: Status
@@ -57,6 +59,7 @@ class HeadsetFrame:
     hands: tuple[Hand, Hand] = (Hand(), Hand())
     actions: Actions = Actions()
     recentred: bool = False
+    period_s: float = USUAL_PERIOD_S
 
 
 @dataclass(frozen=True, slots=True)

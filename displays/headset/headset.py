@@ -55,7 +55,7 @@ class Headset:
         self._context = current_context()
         self._xr_failure = _load_openxr().XrException
         self._session: Session | None = None
-        self._size_px = self._connect().size_px
+        self.size_px = self._connect().size_px
         self._exited = False
         self._reconnected = False
         self._retry_at_s = 0.0
@@ -78,7 +78,7 @@ class Headset:
                     self._reconnected = False
                     return replace(frame, recentred=True)
                 return frame
-        return HeadsetFrame("exited" if self._exited else "lost", self._size_px)
+        return HeadsetFrame("exited" if self._exited else "lost", self.size_px)
 
     def end_frame(self, picture: Picture | None) -> None:
         """Show a two-layer picture drawn from this frame's eyes, or nothing."""
@@ -128,7 +128,7 @@ class Headset:
         if time.monotonic() < self._retry_at_s:
             return
         try:
-            self._size_px = self._connect().size_px
+            self.size_px = self._connect().size_px
         except DisplayError as error:
             _log.debug("%s", error)
             self._retry_at_s = time.monotonic() + _RETRY_INTERVAL_S

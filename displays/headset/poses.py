@@ -7,8 +7,6 @@ import numpy as np
 import xr
 from numpy.typing import NDArray
 
-from displays.frame import Eye
-
 # Unpacking at once is several times faster than reading ctypes fields.
 _POSE = struct.Struct("7f")
 _FOV = struct.Struct("4f")
@@ -26,6 +24,6 @@ def matrix_of(pose: xr.Posef) -> NDArray[np.float64]:
     )).reshape(4, 4)  # fmt: skip
 
 
-def eye_of(view: xr.View) -> Eye:
-    left_rad, right_rad, up_rad, down_rad = _FOV.unpack(view.fov)
-    return Eye(matrix_of(view.pose), (tan(left_rad), tan(right_rad), tan(down_rad), tan(up_rad)))
+def tangents_of(fov: xr.Fovf) -> tuple[float, float, float, float]:
+    left_rad, right_rad, up_rad, down_rad = _FOV.unpack(fov)
+    return tan(left_rad), tan(right_rad), tan(down_rad), tan(up_rad)

@@ -16,7 +16,8 @@ from displays.headset.frame import RuntimeDescription
 
 STEREO = xr.ViewConfigurationType.PRIMARY_STEREO
 DEPTH_EXTENSION = "XR_KHR_composition_layer_depth"
-_OPTIONAL_EXTENSIONS = (DEPTH_EXTENSION, "XR_EXT_local_floor")
+MASK_EXTENSION = "XR_KHR_visibility_mask"
+_OPTIONAL_EXTENSIONS = (DEPTH_EXTENSION, MASK_EXTENSION, "XR_EXT_local_floor")
 
 _log = logging.getLogger(__name__)
 

@@ -13,12 +13,14 @@ from displays.headset.calls import Calls, check
 from displays.headset.controllers import Controllers
 from displays.headset.frame import Actions, Hand, HeadsetFrame, Status
 from displays.headset.graphics import GlContext
-from displays.headset.poses import eye_of
+from displays.headset.mask import Masks
+from displays.headset.poses import matrix_of, tangents_of
 from displays.headset.runtime import DEPTH_EXTENSION, STEREO, Runtime
 from displays.headset.swapchains import ProjectionLayer
 
 # LOCAL space starts at the user's head and knows of no floor, so a standing adult's is assumed.
 _ASSUMED_EYE_HEIGHT_M = 1.6
+_LONGEST_PERIOD_S = 1 / 60
 
 _State, _Type, _Space = xr.SessionState, xr.StructureType, xr.ReferenceSpaceType
 _STATUS: dict[int, Status] = {
@@ -54,6 +56,7 @@ class Session:
         self._frame_is_open = False
         self._has_views = False
         self._space_changes_ns: int | None = None
+        self._period_s = _LONGEST_PERIOD_S
 
         self._event = xr.EventDataBuffer()
         self._wait_info, self._begin_info = xr.FrameWaitInfo(), xr.FrameBeginInfo()
@@ -79,6 +82,9 @@ class Session:
         self._calls.with_gl(raw.xrBeginFrame, self._handle, self._begin_info)
         self._frame_is_open = True
         time_ns = self._frame_state.predicted_display_time
+        if (period_ns := self._frame_state.predicted_display_period) > 0:
+            # The least, since a runtime that throttles a slow program reports a multiple.
+            self._period_s = min(self._period_s, 1e-9 * period_ns)
 
         hands, actions = self._controllers.read(time_ns) if status == "focused" else _NO_INPUT
         # Last, so that the prediction is as short as it can be.
@@ -87,7 +93,9 @@ class Session:
         recentred = False
         if eyes and self._space_changes_ns is not None and time_ns >= self._space_changes_ns:
             recentred, self._space_changes_ns = True, None
-        return HeadsetFrame(status, self.size_px, eyes, True, hands, actions, recentred)
+        return HeadsetFrame(
+            status, self.size_px, eyes, True, hands, actions, recentred, self._period_s
+        )
 
     def end_frame(self, picture: Picture | None) -> float:
         """Return the seconds that this frame spent in OpenXR, waiting excluded."""
@@ -135,6 +143,7 @@ class Session:
         self._calls.reclaim_context()
 
         self._create_floor_space()
+        self._masks = Masks(runtime, self._handle)
         self._controllers = Controllers(instance, self._handle, self._space, bindings, self._calls)
         with_depth = DEPTH_EXTENSION in runtime.extensions
         self._layer = ProjectionLayer(
@@ -167,6 +176,8 @@ class Session:
                 change = xr.EventDataReferenceSpaceChangePending.from_buffer(event)
                 if change.reference_space_type == self._space_type:
                     self._space_changes_ns = change.change_time
+            elif kind == _Type.EVENT_DATA_VISIBILITY_MASK_CHANGED_KHR:
+                self._masks.forget()
             elif kind == _Type.EVENT_DATA_INSTANCE_LOSS_PENDING:
                 raise xr.InstanceLostError()
 
@@ -187,4 +198,9 @@ class Session:
         self._calls.timed(raw.xrLocateViews, self._handle, self._locate_info, *results)
         if int(self._view_state.view_state_flags) & _VIEWS_VALID != _VIEWS_VALID:
             return ()
-        return eye_of(self._views[0]), eye_of(self._views[1])
+        return self._eye(0), self._eye(1)
+
+    def _eye(self, index: int) -> Eye:
+        view = self._views[index]
+        tangents = tangents_of(view.fov)
+        return Eye(matrix_of(view.pose), tangents, self._masks.spans(index, tangents))

@@ -95,7 +95,9 @@ class Errands:
             shows_suit=old.shows_suit,
         )
         dig = with_own_device(world.scene.dig, visit.cockpit.spec)
+        governor = visit.governor
         visit = Visit(world, state, visit.renderer.quality, visit.fov_deg, visit.gloved, dig)
+        visit.governor = governor
         visit.arrive()
         visit.tell(f"Opened {world.title}{rescued and '. '}{rescued}")
         with visit.telling_refusals():

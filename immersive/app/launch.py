@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from displays.context import OffscreenContext, has_desktop
 from displays.errors import DisplayError
 from displays.headset import Headset
+from displays.headset.frame import USUAL_PERIOD_S
 from immersive.app.folders import check_folder
 from immersive.app.planning.staging import mapping_from, opening, staged
 from immersive.app.report import RunReport, report_of
@@ -20,7 +21,7 @@ from immersive.app.training.options import Sharing
 from immersive.app.training.session import Session
 from immersive.errors import ImmersiveError
 from immersive.files import read_text, shipped
-from immersive.render.quality import Quality, quality_named
+from immersive.render.quality import quality_named
 from immersive.scene import commands
 from immersive.scene.dig_spec import DigSpec
 from immersive.scene.sites import Source
@@ -32,6 +33,7 @@ from immersive.simulation.step import apply
 if TYPE_CHECKING:
     from displays.stream.far_window import FarWindow
     from displays.window import Window
+    from immersive.app.visit import Visit
     from immersive.app.wall.options import WallOptions
 
 DISPLAYS = ("auto", "xr", "window", "browser", "none")
@@ -57,6 +59,7 @@ class RunOptions:
     camera: str | None = None
     trick: Source | None = None
     sharing: Sharing = dataclasses.field(default_factory=Sharing)
+    governor: bool | None = None
 
 
 def launch(world: World, viewpoint: Viewpoint, options: RunOptions) -> RunReport:
@@ -107,7 +110,6 @@ def _run(
 ) -> RunReport:
     from immersive.app.errands import Errands
     from immersive.app.loop import Loop
-    from immersive.app.visit import Visit
 
     desk = wrist = wall = None
     if options.wall is not None:
@@ -125,10 +127,7 @@ def _run(
 
         wrist = stack.enter_context(closing(WristPanel(wall)))
     errands = stack.enter_context(closing(Errands(world, options.scene_file, options.folder)))
-    quality = live_quality(options.quality)
-    visit = Visit(
-        world, opening(world, state), quality, options.fov_deg, headset is not None, options.dig
-    )
+    visit = _fitted_visit(world, opening(world, state), options, headset)
     loop = Loop(visit, headset, desk, errands, wrist, wall)
     stack.callback(lambda: loop.visit.close())
     visit.keep_company(session.company(stack, bool(desk or headset), wall))
@@ -153,15 +152,28 @@ def _run(
     return dataclasses.replace(report, scene_file=written, dig=loop.visit.cockpit.digger.summary)
 
 
-def live_quality(name: str | None, told: bool = True) -> Quality:
-    """Return the named preset, or the one that suits the current context's driver."""
+def _fitted_visit(
+    world: World, state: State, options: RunOptions, headset: Headset | None
+) -> "Visit":
+    from immersive.app.governor import Governor
+    from immersive.app.presets import candidates, first_in_time
+    from immersive.app.visit import WINDOW_PERIOD_S, Visit
     from immersive.render.gl.driver import current_driver
 
-    if name is None and current_driver().software:
-        if told:
-            _log.info("No GPU was found, so the quality is low. `immersive doctor` says more.")
-        return quality_named("low")
-    return quality_named(name or "high")
+    software, worn = current_driver().software, headset is not None
+    if software and options.quality is None:
+        _log.info("No GPU was found, so the quality is low. `immersive doctor` says more.")
+    visit = first_in_time(
+        candidates(options.quality),
+        lambda quality: Visit(world, state, quality, options.fov_deg, worn, options.dig),
+        options.size_px if headset is None else headset.size_px,
+        worn,
+        USUAL_PERIOD_S if worn else WINDOW_PERIOD_S,
+    )
+    # No step would bring a software renderer near a display's rate.
+    if not software if options.governor is None else options.governor:
+        visit.governor = Governor()
+    return visit
 
 
 def _open_context(

@@ -113,7 +113,8 @@ class Loop:
 
         stereo = picture = None
         if worn is not None and worn.eyes:
-            stereo = picture = visit.draw(worn.size_px, worn.eyes)
+            mirrored = desk is not None or visit.company.holds_site
+            stereo = picture = visit.draw(worn.size_px, worn.eyes, worn.period_s, mirrored)
             self._last_worn_s = now_s
         if headset is not None:
             headset.end_frame(stereo)

@@ -109,6 +109,10 @@ ShowPages = Annotated[
 Fov = Annotated[float | None, option(_LOOKS, "DEG", "The horizontal field of view. Default: 75.")]
 Size = Annotated[str | None, option(_LOOKS, "WxH", "In pixels, for each eye.")]
 Quality = Annotated[str | None, option(_LOOKS, "low|medium|high", "The quality preset.")]
+Governor = Annotated[
+    bool | None,
+    option(_LOOKS, None, "Shed detail before a frame is missed.", "--governor/--no-governor"),
+]
 Band = Annotated[int | None, option(_DEMS, "N", "The band that holds heights, from 1.")]
 Crs = Annotated[
     str | None, option(_DEMS, "CRS", "PROJ, WKT, or a name such as moon-south-polar.", "--crs")

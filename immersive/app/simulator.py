@@ -250,6 +250,7 @@ class Simulator(Sensing, Exploring, Planning):
         fov: float = 75.0,
         size: tuple[int, int] = (1280, 720),
         quality: str | None = None,
+        governor: bool | None = None,
         seated: bool = False,
         out: Source = "immersive-views",
         dig: bool | Mapping[str, Any] | None = None,
@@ -268,6 +269,7 @@ class Simulator(Sensing, Exploring, Planning):
         """Run in a headset ("xr"), a "window", a "browser" or a wall, until closed or for `frames`.
 
         With none, write a few views of the site into the folder `out`, where screenshots go too.
+        With no `quality`, the GPU is tried. On a GPU, a `governor` sheds detail unless refused.
         For a wall, `display` is its layout, and the arguments from `console` on apply.
         `dig` starts a dig, and may hold keys of `[dig]`. With `demo`, a scripted hand leads it.
         `camera` starts with what one of the scene's cameras, a preset or a file's camera sends.
@@ -308,6 +310,7 @@ class Simulator(Sensing, Exploring, Planning):
             camera,
             trick,
             sharing_from(usual | together),
+            governor,
         )
         with display_errors():
             return launching.launch(self._world(detail_by_default=True), viewpoint, options)

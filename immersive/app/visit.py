@@ -2,20 +2,25 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import nullcontext
+from functools import lru_cache
 
 import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 from OpenGL import GL
 
-from displays.frame import Eye, Picture
+from displays.frame import Eye, Picture, Spans
 from immersive.app.cockpit.screen import camera_view
+from immersive.app.governor import Governor, steps
 from immersive.app.player import Player
 from immersive.app.viewfinder import Viewfinder, Viewfinders
 from immersive.errors import ImmersiveError
 from immersive.geometry.view import View, centred_tangents
+from immersive.render.gl.timing import Stopwatch
 from immersive.render.quality import Quality
 from immersive.render.renderer import Renderer
+from immersive.render.savings import Savings
 from immersive.render.target import Target
 from immersive.render.views import NEAR_M
 from immersive.scene.dig_spec import DigSpec
@@ -32,6 +37,7 @@ from immersive.simulation.rig import (
 )
 from immersive.simulation.warm_up import warm_up
 
+WINDOW_PERIOD_S = 1 / 60
 _UNSEEN_PX = 1280, 720
 # A screen shows video: most frames of a headset are spared its cost.
 _FILM_INTERVAL_S, _FILM_PX, _LOW_FILM_PX = 1 / 16, (512, 384), (256, 192)
@@ -58,6 +64,8 @@ class Visit(Player):
         self._finders = Viewfinders(self.renderer)
         self.viewfinder: Viewfinder | None = None
         self._shows_sensor = False
+        self.governor: Governor | None = None
+        self._stopwatch = Stopwatch(self.renderer.owner)
 
     def close(self) -> None:
         try:
@@ -97,19 +105,38 @@ class Visit(Player):
             return [self._window_view(_UNSEEN_PX)], _UNSEEN_PX
         return self._views, self.target.size_px
 
-    def draw(self, size_px: tuple[int, int], eyes: Sequence[Eye] = ()) -> Picture:
-        """Draw a headset's eyes or, without any, the window's view."""
+    def draw(
+        self,
+        size_px: tuple[int, int],
+        eyes: Sequence[Eye] = (),
+        period_s: float = WINDOW_PERIOD_S,
+        mirrored: bool = False,
+    ) -> Picture:
+        """Draw a headset's eyes or, without any, the window's view. The governor may shrink it.
+
+        A `mirrored` headset's first eye is also shown with no lens before it.
+        """
         picture = None if eyes else self._sensor_picture(size_px, on_panel=False)
         self._shows_sensor = picture is not None
         if picture is not None:
             return picture
+        governor = self.governor
+        while governor is not None and (frame_s := self._stopwatch.take_s()) is not None:
+            governor.note(frame_s, period_s)
+        step = steps()[0] if governor is None else governor.step
         if eyes:
             pose = body_from_tracking(self.state.rig)
             views = [View(pose @ e.tracking_from_eye @ EYE_FROM_CAMERA, e.tangents) for e in eyes]
+            first, *others = (eye.spans for eye in eyes)
+            spans = _whole_in_the_middle(first) if mirrored else first, *others
+            savings = Savings(spans, step.fovea_deg, step.coarseness, step.most_taps)
         else:
             views = [self._window_view(size_px)]
-        self._views = views
-        self.target = target = self.renderer.draw(self.state, views, size_px, with_depth=bool(eyes))
+            savings = Savings(coarseness=step.coarseness, most_taps=step.most_taps)
+        self._views, size_px = views, step.size_px(size_px)
+        with nullcontext() if governor is None else self._stopwatch.running():
+            target = self.renderer.draw(self.state, views, size_px, bool(eyes), savings)
+        self.target = target
         return Picture(target.color.name, target.coarse_depth.name, size_px, len(views), NEAR_M)
 
     def film(self) -> None:
@@ -175,3 +202,10 @@ class Visit(Player):
         if dig is not None and dig.camera is not None and self.cockpit.spec.screen == "full":
             return camera_view(dig.camera, size_px)
         return View(body_from_window(self.state.rig), centred_tangents(self.fov_deg, size_px))
+
+
+@lru_cache(maxsize=4)
+def _whole_in_the_middle(spans: Spans) -> Spans:
+    """Mirrors, streams and photographs are wide, so they crop off the top and bottom eighths."""
+    rim = len(spans) // 8
+    return tuple((0, 1) if rim <= i < len(spans) - rim else span for i, span in enumerate(spans))

@@ -26,6 +26,7 @@ from immersive.render.objects.objects import Objects
 from immersive.render.plan_drawing import PlanDrawing
 from immersive.render.quality import Quality
 from immersive.render.raster import Queues
+from immersive.render.savings import NONE, Savings
 from immersive.render.shading import Shading
 from immersive.render.shape.ground import ShapeBasis, ShapeGround
 from immersive.render.skyline import Skyline
@@ -163,6 +164,7 @@ class Renderer:
         views: Sequence[View],
         size_px: tuple[int, int],
         with_depth: bool = False,
+        savings: Savings = NONE,
     ) -> Target:
         """Draw a live frame with whatever has streamed in. This never waits.
 
@@ -173,7 +175,7 @@ class Renderer:
         self.timer.mark("start")
         self.ground.stream(state, focus, hurry=False)
         self.timer.mark("upload")
-        self.draw_ground(views, target)
+        self.draw_ground(views, target, savings=savings)
         self._follow(state, focus)
         self._finish(state, target)
         if with_depth:
@@ -223,11 +225,15 @@ class Renderer:
         return target
 
     def draw_ground(
-        self, views: Sequence[View], target: Target, inset: Inset | None = None
+        self,
+        views: Sequence[View],
+        target: Target,
+        inset: Inset | None = None,
+        savings: Savings = NONE,
     ) -> None:
         """Fill the target's depth."""
         frame = self.basis.render_from_body, self.basis.origin_body_m
-        self._views.send(views, target.size_px, *frame, inset)
+        self._views.send(views, target.size_px, *frame, inset, savings)
         self._queues.begin(target.size)
         self.ground.draw_depth()
         self.timer.mark("ground")

@@ -207,3 +207,21 @@ def test_the_debug_view_paints_cascades_in_different_hues(site):
         painted = site.renderer.draw(replace(state, shows_pages=True), views, SIZE_PX).image()
     strongest = painted[np.ptp(painted, axis=-1) > 40].argmax(axis=-1)
     assert np.bincount(strongest, minlength=3).min() > 1000
+
+
+def test_savings_leave_the_fovea_as_it_is_and_the_rest_much_alike(site):
+    from immersive.render.savings import LENS_BANDS, Savings
+
+    (state, views), size_px = site.view_of(), (331, 193)
+    site.renderer.settle(state, views)
+    spans = ((0.1, 0.9),) * (LENS_BANDS // 2) + ((0.0, 0.8),) * (LENS_BANDS // 2)
+    *_, whole, saved = (
+        site.renderer.draw(state, views, size_px, savings=each).image()[..., 1].astype(int)
+        for each in (Savings(), Savings(), Savings((spans,), fovea_deg=10))
+    )
+    assert not saved[100:, :32].any() and not saved[:95, 266:].any() and whole[100:, :32].any()
+    assert np.abs(whole - saved)[65:130, 135:195].max() <= 1
+    outer = np.s_[130:192, 40:120]
+    assert np.abs(np.diff(saved[outer])).mean() < np.abs(np.diff(whole[outer])).mean()
+    assert 0 < np.abs(whole - saved)[outer].mean() < 0.2 * whole[outer].mean()
+    assert saved[outer].mean() == pytest.approx(whole[outer].mean(), rel=0.04)

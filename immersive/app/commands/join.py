@@ -29,6 +29,7 @@ def join(
     fov: options.Fov = None,
     size: options.Size = None,
     quality: options.Quality = None,
+    governor: options.Governor = None,
     as_json: options.Json = False,
 ) -> None:
     """Join a host's exercise, or its --host run. The scene comes from the host."""
@@ -46,6 +47,7 @@ def join(
         fov=75.0 if fov is None else fov,
         size=parse_size(size or "1280x720"),
         quality=quality,
+        governor=governor,
         **crew_options.sharing_of(given),
     )
     if as_json:

@@ -43,6 +43,7 @@ def replay(
     fov: options.Fov = None,
     size: options.Size = None,
     quality: options.Quality = None,
+    governor: options.Governor = None,
     console: options.Console = "auto",
     local: options.Local = False,
     preset: options.Preset = None,
@@ -87,7 +88,8 @@ def replay(
             _print_summary(tape, out or [], as_json)
             return
         run = {key: given[key] for key in ("display", "frames", "console", "local", "preset")}
-        run |= {"scale": scale, "port": port, "key": key, **seen, **crew_options.sharing_of(given)}
+        run |= {"scale": scale, "port": port, "key": key, "governor": governor}
+        run |= {**seen, **crew_options.sharing_of(given)}
         if resume:
             report = tape.resume(tape.duration_s if start_s is None else start_s, **run)
         else:

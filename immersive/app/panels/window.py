@@ -60,7 +60,9 @@ class WindowPanel:
             if self._focus or self._digging != digging:
                 imgui.set_next_window_collapsed(digging and not self._focus)
             self._digging = digging
-            title = f"Immersive  {1e3 * self._frame_s:.1f} ms###Immersive"
+            level = visit.governor.level if visit.governor else 0
+            quality = visit.renderer.quality.name + f" -{level}" * bool(level)
+            title = f"Immersive  {1e3 * self._frame_s:.1f} ms, {quality}###Immersive"
             if imgui.begin(title, flags=imgui.WindowFlags.NO_FOCUS_ON_APPEARING)[0]:
                 imgui.push_style_color(imgui.Col.TEXT_DISABLED, HINT_COLOR)
                 self._sections(form, headset)

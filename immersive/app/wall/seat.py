@@ -93,8 +93,8 @@ class Seat:
         if luggage is None or luggage == self._luggage:
             return
         progress("Opening the scene", None)
-        from immersive.app.launch import live_quality
         from immersive.app.loop import steady_interpreter
+        from immersive.app.presets import candidates
         from immersive.app.wall.painter import ScenePainter
         from immersive.exercise.soil_feed import SoilReceiver
         from immersive.scene.luggage import moved, unpacked
@@ -108,7 +108,8 @@ class Seat:
         self._soil, self._drawing = SoilReceiver(world), (DrawingFeed(), world.drawing)
         if luggage.detail:
             world.soil.warm_up()
-        quality, shots = live_quality(luggage.quality, told=False), self.outputs.shots()
+        # Nodes try nothing and have no governor: screens that differed would show seams.
+        quality, shots = candidates(luggage.quality)[0], self.outputs.shots()
         self._painter = hold(closing(ScenePainter(world, self._layout, shots, quality, live=True)))
         hold(steady_interpreter())
         self._luggage = luggage

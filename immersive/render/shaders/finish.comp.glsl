@@ -1,5 +1,6 @@
 // Radiance to sRGB bytes, with the overlays and the comfort vignette.
 #include "edges.glsl"
+#include "lens.glsl"
 #include "overlays.glsl"
 #include "vision.glsl"
 
@@ -18,6 +19,10 @@ vec3 srgb_from_linear(vec3 x) {
 void main() {
     ivec3 pixel = ivec3(gl_GlobalInvocationID);
     if (off_target(pixel)) return;
+    if (!lens_shows(pixel)) {
+        imageStore(color_image, pixel, vec4(0.0, 0.0, 0.0, 1.0));
+        return;
+    }
     vec2 at_px = vec2(pixel.xy) + 0.5;
     vec3 color = perceived(pixel, smoothed_radiance(pixel));
     bool on_panel = false;

@@ -42,7 +42,7 @@ void main() {
 
     // Both eyes and all screens get the same mesh, or the difference would shimmer or show a seam.
     float range_m = max(distance(centre_m, views[0].eye_m.xyz) - radius_m, near_m);
-    float pixel_m = range_m * detail_tangent, radius_px = radius_m / (range_m * pixel_tangent(0));
+    float pixel_m = range_m * detail_tangent * coarseness, radius_px = radius_m / (range_m * pixel_tangent(0));
     if (radius_m < 0.3 * pixel_m) return;
     for (int view = 0; view < int(view_count); ++view) {
         if (!sphere_in_view(view, centre_m, radius_m) || hidden(view, centre_m, radius_m, radius_px)) continue;

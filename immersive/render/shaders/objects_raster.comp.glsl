@@ -2,8 +2,8 @@
 //
 // Where two triangles have the very same depth, the last to write wins, and that varies from run to
 // run. So a precise target has a round between the two, in which the higher rank wins.
+#include "lens.glsl"
 #include "samples.glsl"
-#include "views.glsl"
 
 #define QUEUE QUEUE_SEEN
 #define SMALL_TEXELS 96
@@ -18,7 +18,7 @@ ivec2 target_texels(int view) { return ivec2(target_px); }
 
 bool first_round() { return naming.x == 0; }
 
-bool worth_drawing(int view, ivec2 low, ivec2 high) { return true; }
+bool worth_drawing(int view, ivec2 low, ivec2 high) { return lens_may_show(view, low, high); }
 
 uint rank_of(uint id);
 

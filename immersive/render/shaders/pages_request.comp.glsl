@@ -1,4 +1,5 @@
 // Marks the pages that each pixel's shadow lookups will read, and lists the objects' pixels.
+#include "lens.glsl"
 #include "object_pixels.glsl"
 #include "pages_wanted.glsl"
 #include "relief.glsl"
@@ -12,7 +13,7 @@ void main() {
     uvec2 turn = uvec2(gl_LocalInvocationIndex) >> uvec2(0, 1);
     uvec2 within = turn & 1u | turn >> 1 & 2u | turn >> 2 & 4u;
     ivec3 corner = ivec3(2u * (8u * gl_WorkGroupID.xy + within), gl_WorkGroupID.z);
-    if (off_target(corner)) return;
+    if (off_target(corner) || (corner.xy != ivec2(0) && !lens_may_show(corner.z, corner.xy, corner.xy + 1))) return;
     // The farthest and the nearest ground, the same of objects, and for glare the eye.
     vec4 depths = vec4(1.0, 0.0, 1.0, 0.0);
     int shown = 0;

@@ -111,7 +111,7 @@ void queue_blocks(Triangle t, uint id) {
         for (int x = first.x; x <= t.high.x; x += BLOCK_TEXELS) {
             vec3 middle = vec3(vec2(ivec2(x, y) - t.low) + HALF - 0.5, 1.0);
             if (any(lessThan(middle * t.edges + reach, vec3(0.0)))) continue;
-            if (!worth_drawing(t.target, ivec2(x, y), ivec2(x, y))) continue;
+            if (!worth_drawing(t.target, ivec2(x, y), ivec2(x, y) + BLOCK_TEXELS - 1)) continue;
             put(BIG_QUEUE, reserve(BIG_QUEUE, 1u, QUEUE_ROW), uvec2(id, x | y << 16));
         }
     }

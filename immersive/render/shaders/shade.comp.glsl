@@ -2,6 +2,7 @@
 #include "air.glsl"
 #include "grain.glsl"
 #include "ground.glsl"
+#include "lens.glsl"
 #include "reflectance.glsl"
 #include "seen.glsl"
 #include "sky.glsl"
@@ -34,7 +35,7 @@ vec3 sunlight(Spot spot, Ground middle, vec2 along_m, vec2 across_m, float lift_
     float elevation_rad = exact_asin(sun.z), spacing_m = 1.0 / levels[spot.detail.level].z;
     float length_m = length(along_m);
     along_m *= min(12.0 * spacing_m / length_m, 1.0);
-    int taps = clamp(int(ceil(length_m / spacing_m)), min(2, SHADING_TAPS), SHADING_TAPS);
+    int taps = clamp(int(min(ceil(length_m / spacing_m), most_taps)), min(2, SHADING_TAPS), SHADING_TAPS);
     // The grain's own shadows are in its pattern; only those of farther relief yield to its height.
     float lift_rad = smoothstep(2.0, 8.0, middle.skyline_m / spacing_m) * lift_m / middle.skyline_m;
     float seen = 0.0, lit = 0.0, shade = 0.0;
@@ -98,27 +99,50 @@ vec3 ground_radiance(vec3 point_m, vec3 direction, float pixel_m) {
     return radiance;
 }
 
-void main() {
-    uvec2 block = gl_WorkGroupID.xy * SHADING_BLOCKS + uvec2(gl_LocalInvocationID.z % SHADING_BLOCKS, gl_LocalInvocationID.z / SHADING_BLOCKS);
-    ivec3 pixel = ivec3(8u * block + gl_LocalInvocationID.xy, gl_WorkGroupID.z);
-    if (off_target(pixel)) return;
-    if (OBJECTS != 0 && dot(sign(visible_object_depths(pixel)), vec4(1.0)) == SAMPLES) return;
-    vec3 ray = pixel_ray(pixel.z, vec2(pixel.xy) + 0.5);
-    float depth = ground_depth(pixel);
-    vec3 radiance;
+// The exposed radiance of a square of pixels, at its middle's depth.
+vec4 shaded(ivec3 corner, float side_px, float depth) {
+    int view = corner.z;
+    vec3 ray = pixel_ray(view, vec2(corner.xy) + 0.5 * side_px), radiance;
     if (SMALL_BODY == 0 && depth > 0.0) {
         float z_m = near_m / depth;
-        vec3 point_m = views[pixel.z].eye_m.xyz + ray * z_m;
-        radiance = ground_radiance(point_m, normalize(ray), z_m * pixel_tangent(pixel.z));
+        radiance = ground_radiance(views[view].eye_m.xyz + ray * z_m, normalize(ray), z_m * side_px * pixel_tangent(view));
     } else {
-        vec3 stars = star_radiance(pixel.z, vec2(pixel.xy) + 0.5, FAINTEST / radiance_gain);
-        radiance = sky_radiance(normalize(ray), pixel_tangent(pixel.z) / length(ray), stars);
+        vec3 stars = star_radiance(view, vec2(corner.xy) + 0.5, FAINTEST / radiance_gain);
+        radiance = sky_radiance(normalize(ray), pixel_tangent(view) / length(ray), stars);
     }
     if (AIR != 0) {
         float columns;
-        vec3 haze = haze_w_m2_sr(views[pixel.z].eye_m.xyz, normalize(ray), length(ray) * near_m / max(depth, 1e-20), columns);
+        vec3 haze = haze_w_m2_sr(views[view].eye_m.xyz, normalize(ray), length(ray) * near_m / max(depth, 1e-20), columns);
         // The forward peak takes light from the Sun and the stars, and only blurs the ground.
         radiance = haze + radiance * exp(-columns * dust_depth * (depth > 0.0 ? kept_depth : vec3(1.0)));
     }
-    imageStore(radiance_image, pixel, vec4(min(radiance * radiance_gain, BRIGHTEST), depth > 0.0));
+    return vec4(min(radiance * radiance_gain, BRIGHTEST), depth > 0.0);
+}
+
+// The depth amid two by two pixels that show one stretch of ground, and 0 for any others.
+float shared_depth(ivec3 corner) {
+    vec4 four;
+    for (int i = 0; i < 4; ++i) four[i] = ground_depth(corner + ivec3(i & 1, i >> 1, 0));
+    float least = -largest(-four);
+    bool plain = largest(four) < 1.03 * least && (OBJECTS == 0 || object_depth(corner, 0) < least);
+    return plain && lens_shows(corner) ? dot(four, vec4(0.25)) : 0.0;
+}
+
+void main() {
+    uvec2 block = uvec2(gl_LocalInvocationID.z % SHADING_BLOCKS, gl_LocalInvocationID.z / SHADING_BLOCKS);
+    ivec3 corner;
+    int side = own_pixels(ivec2(8u * block + gl_LocalInvocationID.xy), 8 * SHADING_BLOCKS, corner);
+    float amid = side == 2 ? shared_depth(corner) : 0.0;
+    vec4 radiance = vec4(0.0);
+    for (int i = 0; i < side * side; ++i) {
+        ivec3 pixel = corner + ivec3(i & 1, i >> 1, 0);
+        if (off_target(pixel)) continue;
+        if (amid == 0.0 && !lens_shows(pixel)) {
+            radiance = vec4(0.0);
+        } else if (amid == 0.0 || i == 0) {
+            if (OBJECTS != 0 && amid == 0.0 && dot(sign(visible_object_depths(pixel)), vec4(1.0)) == SAMPLES) continue;
+            radiance = shaded(pixel, amid > 0.0 ? 2.0 : 1.0, amid > 0.0 ? amid : ground_depth(pixel));
+        }
+        imageStore(radiance_image, pixel, radiance);
+    }
 }

@@ -1,5 +1,6 @@
 // Lays a small body's ground over the sky's radiance, and lists the pixels that show other objects.
 // It is a pass of its own, or most work groups would run both its code and the rocks'.
+#include "lens.glsl"
 #include "object_pixels.glsl"
 #include "reflectance.glsl"
 
@@ -22,9 +23,9 @@ const float ROUGH_SKYLINE = 0.04;
 // Samples whose depths are within this ratio are shaded once.
 const float ONE_SLOPE = 1.05;
 
-vec3 shape_radiance(ivec3 pixel, int s) {
+vec3 shape_radiance(ivec3 pixel, int s, float side_px) {
     Hit hit = hit_at(pixel, s);
-    float pixel_m = pixel_tangent(pixel.z) * near_m / object_depth(pixel, s);
+    float pixel_m = side_px * pixel_tangent(pixel.z) * near_m / object_depth(pixel, s);
     eye = -normalize(pixel_ray(pixel.z, vec2(pixel.xy) + 0.5));
     Regolith ground = regolith_at(hit, pixel_m * inversesqrt(max(dot(hit.normal, eye), 0.05)));
     Grain grain = Grain(1.0, 1.0, vec2(0.0), 0.0);
@@ -46,9 +47,20 @@ vec3 shape_radiance(ivec3 pixel, int s) {
     return shows_pages != 0 ? page_paint(ground.receiver_m) * (0.15 / radiance_gain + radiance) : radiance;
 }
 
-void main() {
-    ivec3 pixel = ivec3(gl_GlobalInvocationID);
-    if (off_target(pixel)) return;
+// Whether every sample of two by two pixels shows one slope of the ground.
+bool one_slope(ivec3 corner) {
+    if (off_target(corner + ivec3(1, 1, 0)) || !lens_shows(corner)) return false;
+    float first = object_depth(corner, 0);
+    for (int i = 0; i < 4 * SAMPLES; ++i) {
+        ivec3 pixel = corner + ivec3(i & 1, i >> 1 & 1, 0);
+        float depth = object_depth(pixel, i >> 2);
+        if (max(depth, first) >= ONE_SLOPE * min(depth, first) || !names_shape(triangle_at(pixel, i >> 2))) return false;
+    }
+    return true;
+}
+
+// With `side_px` of 2, it stands for the three pixels beyond it too.
+void shade(ivec3 pixel, int side_px) {
     vec4 depths = vec4(0.0);
     float sky = 0.0;
     bool others = false;
@@ -64,8 +76,18 @@ void main() {
     while (depths != vec4(0.0)) {
         bvec4 same = greaterThan(ONE_SLOPE * depths, vec4(largest(depths)));
         depths *= vec4(not(same));
-        vec3 exposed = min(shape_radiance(pixel, same.x ? 0 : same.y ? 1 : same.z ? 2 : 3) * radiance_gain, BRIGHTEST);
+        vec3 exposed = min(shape_radiance(pixel, same.x ? 0 : same.y ? 1 : same.z ? 2 : 3, float(side_px)) * radiance_gain, BRIGHTEST);
         sum += weighted(exposed, dot(vec4(same), vec4(1.0)));
     }
-    imageStore(radiance_image, pixel, vec4(sum.rgb / sum.a, 2.0));
+    for (int i = 0; i < side_px * side_px; ++i) imageStore(radiance_image, pixel + ivec3(i & 1, i >> 1, 0), vec4(sum.rgb / sum.a, 2.0));
+}
+
+void main() {
+    ivec3 corner;
+    int side = own_pixels(ivec2(gl_LocalInvocationID.xy), 8, corner);
+    bool as_one = side == 2 && one_slope(corner);
+    for (int i = 0; i < (as_one ? 1 : side * side); ++i) {
+        ivec3 pixel = corner + ivec3(i & 1, i >> 1, 0);
+        if (!off_target(pixel) && lens_shows(pixel)) shade(pixel, as_one ? 2 : 1);
+    }
 }

@@ -1,5 +1,7 @@
 // The views of one draw, in the render frame. Depth is near / z: reversed, with no far plane.
 
+const int LENS_BANDS = 32;
+
 struct View {
     vec4 right;
     vec4 down;
@@ -17,6 +19,10 @@ layout(std140, binding = BLOCK_VIEWS) uniform Views {
     float detail_tangent;
     float is_inset;
     View views[2];
+    float fovea_tangent;  // See savings.py.
+    float coarseness;
+    float most_taps;
+    vec4 lens_spans[LENS_BANDS];
 };
 
 // x, y in pixels and depth, all times z; then z.

@@ -1,9 +1,8 @@
-"""The frame-time benchmark: the real frame loop, worn by a script."""
+"""The frame loop's time a frame, with a script for its wearer."""
 
 import math
 import time
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,21 +11,25 @@ import numpy as np
 from msgspec.structs import replace
 
 from displays.context import OffscreenContext
-from displays.frame import Eye, Picture
-from displays.headset import Actions, HeadsetFrame
+from immersive.app.benchmark.course import (
+    WARM_UP_FRAMES,
+    Course,
+    missed_percent,
+    pass_summaries,
+    summary,
+)
+from immersive.app.benchmark.wearer import FOV_DEG, ScriptedHeadset
+from immersive.app.governor import Governor, steps
 from immersive.app.launch import open_headset
-from immersive.app.simulator import check_lens
 from immersive.errors import ImmersiveError
 from immersive.geometry.body import body_from_local, lat_lon_deg
 from immersive.geometry.vectors import length
-from immersive.geometry.view import EYE_SEPARATION_M, centred_tangents
 from immersive.render.frame import save_image
 from immersive.render.quality import quality_named
 from immersive.scene import commands
 from immersive.scene.dig import Reading
 from immersive.scene.dig_spec import DigSpec
 from immersive.scene.fixtures import Drive, ModelSpec
-from immersive.scene.state import State
 from immersive.scene.viewpoint import Viewpoint, place
 from immersive.scene.world import World
 from immersive.simulation.inputs import Inputs
@@ -36,79 +39,11 @@ from immersive.simulation.step import apply
 if TYPE_CHECKING:
     from immersive.app.visit import Visit
 
-_FOV_DEG = 100.0
-_EYE_M = 2.0
-_PERIOD_S = 1 / 90
-_WARM_UP_FRAMES = 10
 _COVERAGE_SAMPLES = 10
 _OPENXR_FRAMES = 200
 _LOADED_ROCK_DENSITY = 0.0036
 _ROVER_CIRCLE_M = 7.0
 _HEADINGS = 12
-
-
-@dataclass(frozen=True)
-class Course:
-    frames: int
-    speed_m_s: float
-    rate: float
-    size_px: tuple[int, int]
-    stereo: bool
-    quality: str
-    xr: bool
-    out: str | None
-    loaded: bool = False
-    dig: DigSpec = field(default_factory=DigSpec)
-    camera: str | None = None
-
-
-class ScriptedHeadset:
-    """A wearer who pushes the stick forward and swings the head, looking 20° down.
-
-    At a dig the wearer stands, and looks to and fro over the work and the camera's screen.
-    On a ride the wearer looks to and fro, as far down as the ride first does, or 60° at most.
-    Pictures are copied into sRGB and depth targets by the code that fills a real swapchain.
-    """
-
-    def __init__(self, course: Course, state: State) -> None:
-        from displays.transfer import StandInSwapchain
-
-        self._size_px, self._digs = course.size_px, course.dig.starts
-        self._riding_deg = state.rig.pitch_deg if state.ride else None
-        self._tangents = centred_tangents(_FOV_DEG, course.size_px)
-        self._sides = (-0.5, 0.5) if course.stereo else (0.0,)
-        self._swapchain = StandInSwapchain(course.size_px) if course.stereo else None
-        self._frame = HeadsetFrame("idle", course.size_px)
-
-    def close(self) -> None:
-        if self._swapchain is not None:
-            self._swapchain.close()
-
-    def pose_for(self, time_s: float) -> None:
-        yaw, pitch = 0.25 * time_s + 0.8 * math.sin(1.3 * time_s), math.radians(-20.0)
-        if self._digs:
-            yaw, pitch = 0.4 * math.sin(1.3 * time_s), math.radians(-40.0)
-        elif self._riding_deg is not None:
-            yaw, pitch = 0.8 * math.sin(1.3 * time_s), math.radians(max(self._riding_deg, -60.0))
-        sy, cy, sp, cp = math.sin(yaw), math.cos(yaw), math.sin(pitch), math.cos(pitch)
-        eyes = []
-        for side in self._sides:
-            pose = np.eye(4)
-            pose[:3, :3] = (cy, sy * sp, sy * cp), (0, cp, -sp), (-sy, cy * sp, cy * cp)
-            pose[:3, 3] = (0, _EYE_M, 0) + side * EYE_SEPARATION_M * pose[:3, 0]
-            eyes.append(Eye(pose, self._tangents))
-        actions = Actions(move=(0.0, float(not self._digs and self._riding_deg is None)))
-        self._frame = HeadsetFrame("focused", self._size_px, tuple(eyes), True, actions=actions)
-
-    def begin_frame(self) -> HeadsetFrame:
-        return self._frame
-
-    def end_frame(self, picture: Picture | None) -> None:
-        if self._swapchain is not None and picture is not None:
-            self._swapchain.submit(picture)
-
-    def vibrate(self, hand: int, amplitude: float, seconds: float) -> None:
-        """It has no controllers."""
 
 
 def under_load(world: World, viewpoint: Viewpoint) -> World:
@@ -124,9 +59,8 @@ def under_load(world: World, viewpoint: Viewpoint) -> World:
     return World(scene, detail=True)
 
 
-def run_benchmark(world: World, viewpoint: Viewpoint, course: Course) -> dict[str, Any]:
-    """Frames are paced at 90 Hz, so that streaming gets the time that it would in a headset."""
-    check_lens(_FOV_DEG, course.size_px)
+def time_headset(world: World, viewpoint: Viewpoint, course: Course) -> dict[str, Any]:
+    """Frames are paced, so that streaming gets the time that it would in a headset."""
     quality = quality_named(course.quality)
     with ExitStack() as stack:
         if course.loaded:
@@ -140,13 +74,17 @@ def run_benchmark(world: World, viewpoint: Viewpoint, course: Course) -> dict[st
             comfort=replace(state.comfort, vignette=False),
             helmet_lamps=state.helmet_lamps or course.loaded,
         )
+        if course.drives:
+            for command in commands.StartRover("drive"), commands.SetSeat("seat"):
+                state = apply(world, state, command, None)
         stack.enter_context(closing(OffscreenContext()))
         from immersive.app.visit import Visit
 
-        visit = stack.enter_context(closing(Visit(world, state, quality, _FOV_DEG)))
+        visit = stack.enter_context(closing(Visit(world, state, quality, FOV_DEG)))
         if course.dig.starts:
             _begin_digging(visit, course.dig)
         visit.arrive(wholly=True)
+        visit.governor = Governor() if course.governor else None
         result = _timed_walk(
             visit, stack.enter_context(closing(ScriptedHeadset(course, state))), course
         )
@@ -156,9 +94,7 @@ def run_benchmark(world: World, viewpoint: Viewpoint, course: Course) -> dict[st
             "renderer": visit.renderer.driver.renderer,
             "site": world.title,
             "size": course.size_px,
-            "eyes": 2 if course.stereo else 1,
-            "quality": quality.name,
-            "frames": course.frames,
+            "views": 2 if course.stereo else 1,
             **result,
             "openxr_ms": _openxr_ms(stack, visit) if course.xr else None,
         }
@@ -205,11 +141,11 @@ def _timed_walk(visit: "Visit", headset: ScriptedHeadset, course: Course) -> dic
     timer.enabled = True
     frames_ms, python_ms, passes_ms, ground, late = [], [], [], [], []
     objects, rocks, pages = visit.renderer.objects, [], []
-    walked_m, readings = 0.0, []
+    walked_m, readings, levels = 0.0, [], []
     with steady_interpreter():
         first_s = time.perf_counter()
-        for index in range(-_WARM_UP_FRAMES, course.frames):
-            headset.pose_for(time.perf_counter() - first_s)
+        for index in range(-WARM_UP_FRAMES, course.frames):
+            headset.pose_for(time.perf_counter() - first_s, visit.state)
             before_m = np.array(visit.state.rig.floor_body_m)
             start_s = time.perf_counter()
             loop.frame()
@@ -226,6 +162,8 @@ def _timed_walk(visit: "Visit", headset: ScriptedHeadset, course: Course) -> dic
                 python_ms.append(1e3 * (issued_s - start_s))
                 passes_ms.append(passes)
                 late.append(terrain.late)
+                if visit.governor is not None:
+                    levels.append(visit.governor.level)
                 if visit.state.dig is not None:
                     readings.append(visit.state.dig.reading)
                 rocks.append(objects.rocks.count)
@@ -233,16 +171,18 @@ def _timed_walk(visit: "Visit", headset: ScriptedHeadset, course: Course) -> dic
                 walked_m += length(visit.state.rig.floor_body_m - before_m)
                 if index % max(course.frames // _COVERAGE_SAMPLES, 1) == 0:
                     ground.append(_ground_share(visit))
-            time.sleep(max(start_s + _PERIOD_S - time.perf_counter(), 0.0))
+            time.sleep(max(start_s + 1 / course.refresh_hz - time.perf_counter(), 0.0))
     timer.enabled = False
-    names = dict.fromkeys(name for frame in passes_ms for name in frame)
     return {
         "speed_m_s": walked_m / (done_s - counted_s),
         "ground_percent": 100 * float(np.mean(ground)),
-        "frame_ms": _summary(frames_ms),
-        "python_ms": _summary(python_ms),
-        "passes_ms": {n: _summary([frame.get(n, 0.0) for frame in passes_ms]) for n in names},
-        "frames_per_s": 1e3 / float(np.mean(frames_ms)),
+        "frame_ms": summary(frames_ms),
+        "python_ms": summary(python_ms),
+        "passes_ms": pass_summaries(passes_ms),
+        "missed_percent": missed_percent(frames_ms, course),
+        "governor_percent": [
+            100 * levels.count(n) / len(levels) for n in range(len(steps())) if levels
+        ],
         "tiles_streamed": terrain.tiles_uploaded - tiles,
         "fewest_rocks": min(rocks),
         "lamps": len(visit.state.lamps),
@@ -271,9 +211,4 @@ def _openxr_ms(stack: ExitStack, visit: "Visit") -> dict[str, float]:
         loop.frame()
         if loop.frames > counted:
             times_ms.append(headset.openxr_ms)
-    return _summary(times_ms)
-
-
-def _summary(times_ms: list[float]) -> dict[str, float]:
-    median, p99, most = np.percentile(times_ms, (50, 99, 100))
-    return {"median": float(median), "p99": float(p99), "max": float(most)}
+    return summary(times_ms)

@@ -1,0 +1,1 @@
+"""`immersive bench`: the real frame loop, a wall and a camera, led by scripts and timed."""
