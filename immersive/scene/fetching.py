@@ -13,7 +13,7 @@ from immersive.files import data_dir
 from immersive.scene.downloads import DownloadableSite, RemoteDem, RemoteFile
 from immersive.scene.transfer import Progress, Transfer
 from immersive.sky.dsk import read_dsk
-from immersive.sky.pool import KernelPool
+from immersive.sky.pool import KernelPool, unload_kernels
 from immersive.terrain.dem_spec import DemSpec
 from immersive.terrain.stack import DemStack
 
@@ -109,4 +109,7 @@ def _fault(path: Path, kind: str) -> str | None:
             body = stack.body
     except ImmersiveError as error:
         return str(error)
+    finally:
+        if kind in ("shape", "kernel"):
+            unload_kernels()  # SPICE holds its files open, and Windows moves no open file.
     return None if body.name == kind else f"Its body is {body.name.title()}."

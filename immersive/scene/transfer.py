@@ -70,6 +70,7 @@ class Transfer:
             {"Range": f"bytes={start}-", "If-Range": version} if start else {}
         ) as reply:
             start, total = self._extent(reply, start)
+            self._check_size(total or start)
             self._check_room(start, total or start)
             chunk = _read(reply)
             if reply.headers.get_content_type() == "text/html" or (
@@ -86,9 +87,13 @@ class Transfer:
                     file.write(chunk)
                     self._progress(self._path.name, file.tell(), total)
                     if total is None:
+                        if file.tell() > MAX_BYTES:
+                            break  # Windows removes no open file.
                         self._check_room(file.tell(), file.tell())
                     chunk = _read(reply)
-        if total is not None and self._bytes_here() != total:
+        if total is None:
+            self._check_size(self._bytes_here())
+        elif self._bytes_here() != total:
             raise _SetbackError(f"it stopped at {self._bytes_here():,} of {total:,} bytes")
 
     def _open(self, headers: dict[str, str]) -> HTTPResponse:
@@ -126,13 +131,15 @@ class Transfer:
             raise _SetbackError("the server sent another part than was asked for")
         return start, int(extent[2])
 
-    def _check_room(self, here_bytes: int, total_bytes: int) -> None:
+    def _check_size(self, total_bytes: int) -> None:
         if total_bytes > MAX_BYTES:
             self._part.unlink(missing_ok=True)
             raise self._failure(
                 f"it is over the limit of {MAX_BYTES / 1e6:,.0f} MB, so it is not this DEM. "
                 "Check the address or --mirror"
             )
+
+    def _check_room(self, here_bytes: int, total_bytes: int) -> None:
         needed_bytes = total_bytes - here_bytes + _SPARE_DISK_BYTES
         if (free_bytes := shutil.disk_usage(self._path.parent).free) < needed_bytes:
             raise self._failure(

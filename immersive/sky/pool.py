@@ -72,6 +72,12 @@ class KernelPool:
         KernelPool._loaded_files = spice.ktotal("ALL")
 
 
+def unload_kernels() -> None:
+    """Have SPICE close its files. A pool loads its own again when it is next entered."""
+    with KernelPool(()):
+        pass
+
+
 def explain(error: Exception) -> str:
     """Return a SPICE error's explanation on one line, without its banner and call stack."""
     text = getattr(error, "long", "") or getattr(error, "short", "") or str(error)

@@ -15,6 +15,7 @@ from urllib.parse import urlsplit
 import filelock
 import numpy as np
 import pytest
+import spiceypy
 import typer
 from rasterio import Affine, MemoryFile
 from typer.testing import CliRunner
@@ -182,6 +183,7 @@ def test_a_shape_and_a_kernel_are_checked_and_become_scenes(archive, reference):
         "ldem_16.lbl": LABEL.format(name="LDEM_16").encode(),
     }
     run("eros", "gateway")
+    assert spiceypy.ktotal("ALL") == 0  # Windows could not have moved a file that is loaded.
     assert scene_from(["eros"]).shape.path == str(shape)
     orbit = scene_from(["gateway"])
     assert (orbit.kernels, orbit.orbiters[0].name) == ((str(kernel),), "-60000")
