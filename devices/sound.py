@@ -3,7 +3,7 @@
 import threading
 from collections import deque
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any
 
 import numpy as np
@@ -66,14 +66,15 @@ class Sound:
     def open(self, device: str | None, listens: bool) -> None:
         """`device` is part of a name, or None for the usual one. A loudspeaker alone stays open."""
         sounddevice = _portaudio()
-        form = {"blocksize": FRAME_SAMPLES, "device": device, "channels": 1, "dtype": "int16"}
-        ends: list[tuple[str, Any, Any]] = [
-            ("loudspeaker", sounddevice.RawOutputStream, self._on_output)
+        form = {"blocksize": FRAME_SAMPLES, "channels": 1, "dtype": "int16"}
+        ends: list[tuple[str, str, Any, Any]] = [
+            ("loudspeaker", "output", sounddevice.RawOutputStream, self._on_output)
         ]
-        ends += [("microphone", sounddevice.RawInputStream, self._on_input)] * listens
-        for name, kind, callback in ends:
+        ends += [("microphone", "input", sounddevice.RawInputStream, self._on_input)] * listens
+        for name, way, kind, callback in ends:
             try:
-                self._streams.append(kind(RATE_HZ, callback=callback, **form))
+                query = device and _unambiguous(sounddevice, device, way)
+                self._streams.append(kind(RATE_HZ, device=query, callback=callback, **form))
                 self._streams[-1].start()
             except (sounddevice.PortAudioError, ValueError) as error:
                 raise DeviceError(f"no {name} opens: {str(error).splitlines()[0]}") from error
@@ -104,6 +105,18 @@ def usual_devices() -> tuple[str, str]:
         sound.open(None, listens=True)
     speaker, microphone = (_portaudio().query_devices(kind=k)["name"] for k in ("output", "input"))
     return speaker, microphone
+
+
+def _unambiguous(sounddevice: Any, device: str, way: str) -> str:
+    """Windows lists each device once for each of its sound interfaces. Prefer the usual one."""
+    try:
+        sounddevice.query_devices(device, way)
+    except ValueError:
+        usual = f"{device} {sounddevice.query_hostapis(sounddevice.default.hostapi)['name']}"
+        with suppress(ValueError):
+            sounddevice.query_devices(usual, way)
+            return usual
+    return device
 
 
 def _portaudio() -> Any:
