@@ -42,7 +42,8 @@ void add_other_lights(Spot spot, inout vec3 radiance) {
     float spacing_m = exp2(spot.detail.fade) / levels[spot.detail.level].z;
     float noticed = max(UNNOTICED * luminance(radiance), FAINTEST / radiance_gain);
     int count = lamp_count + int(SMALL_BODY == 0 && earth_radius_rad > 0.0 && 0.1 * luminance(earthshine_w_m2) > noticed);
-    for (int i = 0; i < count; ++i) {
+    int i = 0;
+    if (count > 0) do {
         bool earth = SMALL_BODY == 0 && i == lamp_count;
         // What ground hides from a lamp on the helmet, it hides from the eye as well.
         bool worn = !earth && distance(lamps[i].position_m, views[0].eye_m.xyz) < WORN_WITHIN_M;
@@ -67,5 +68,5 @@ void add_other_lights(Spot spot, inout vec3 radiance) {
             }
             radiance += light;
         }
-    }
+    } while (++i < count);
 }

@@ -158,14 +158,16 @@ void main() {
     if (!listed_pixel(pixel)) return;
     vec4 sum = vec4(0.0);
     float bare = float(SAMPLES);
-    for (uint shares = shares_at(pixel); shares != 0u;) {
+    uint shares = shares_at(pixel);
+    if (shares != 0u) do {
         int s = findLSB(shares) / 4;
         float share = float(shares >> 4 * s & 15u);
         shares &= ~(15u << 4 * s);
-        if (is_soil(instance_at(pixel, s))) continue;
-        sum += weighted(min(object_radiance(pixel, s) * radiance_gain, BRIGHTEST), share);
-        bare -= share;
-    }
+        if (!is_soil(instance_at(pixel, s))) {
+            sum += weighted(min(object_radiance(pixel, s) * radiance_gain, BRIGHTEST), share);
+            bare -= share;
+        }
+    } while (shares != 0u);
     if (bare > 0.0) sum += weighted(imageLoad(radiance_image, pixel).rgb, bare);
     imageStore(radiance_image, pixel, vec4(sum.rgb / sum.a, 2.0));
 }

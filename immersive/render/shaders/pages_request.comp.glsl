@@ -30,9 +30,10 @@ void main() {
     if (SMALL_BODY == 0 && shown != 0) list_pixels(corner, shown);
     ivec4 differ = ivec4(depths.y > 1.03 * depths.x, depths.y > 0.0, depths.w > 1.03 * depths.z, depths.w > 0.0) << ivec4(0, 1, 2, 3);
     vec3 eye_m = views[corner.z].eye_m.xyz, ray = pixel_ray(corner.z, vec2(corner.xy) + 1.0);
-    for (int spots = differ.x | differ.y | differ.z | differ.w | int(corner.xy == ivec2(0)) << 4; spots != 0; spots &= spots - 1) {
+    int spots = differ.x | differ.y | differ.z | differ.w | int(corner.xy == ivec2(0)) << 4;
+    if (spots != 0) do {
         int spot = findLSB(spots);
         vec3 point_m = spot == 4 ? eye_m : eye_m + ray * (near_m / depths[spot & 3]);
         want_point(spot < 2 ? receiver_m(point_m) : point_m);
-    }
+    } while ((spots &= spots - 1) != 0);
 }

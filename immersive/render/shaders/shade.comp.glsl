@@ -40,7 +40,8 @@ vec3 sunlight(Spot spot, Ground middle, vec2 along_m, vec2 across_m, float lift_
     float lift_rad = smoothstep(2.0, 8.0, middle.skyline_m / spacing_m) * lift_m / middle.skyline_m;
     float seen = 0.0, lit = 0.0, shade = 0.0;
     vec3 lit_normal = vec3(0.0);
-    for (int i = 0; i < taps; ++i) {
+    int i = 0;
+    do {
         vec2 place = vec2((float(i) + 0.5) / float(taps) - 0.5, (i & 1) == 0 ? 0.25 : -0.25);
         Ground ground = SHADING_TAPS == 1 ? middle : ground_at(spot.offset_m + place.x * along_m + place.y * across_m, spot.detail);
         // An edge that passes between the tap and the pixel's middle is widened to that gap.
@@ -53,7 +54,7 @@ vec3 sunlight(Spot spot, Ground middle, vec2 along_m, vec2 across_m, float lift_
         lit += light;
         lit_normal += light * ground.normal;
         shade += light * ground.brightness;
-    }
+    } while (++i < taps);
     if (lit < 1e-12) return vec3(0.0);
     lit_normal = normalize(lit_normal / lit);
     vec3 reflectance = ground_reflectance(
@@ -134,15 +135,14 @@ void main() {
     int side = own_pixels(ivec2(8u * block + gl_LocalInvocationID.xy), 8 * SHADING_BLOCKS, corner);
     float amid = side == 2 ? shared_depth(corner) : 0.0;
     vec4 radiance = vec4(0.0);
-    for (int i = 0; i < side * side; ++i) {
+    if (side == 0) return;
+    int i = 0;
+    do {
         ivec3 pixel = corner + ivec3(i & 1, i >> 1, 0);
-        if (off_target(pixel)) continue;
-        if (amid == 0.0 && !lens_shows(pixel)) {
-            radiance = vec4(0.0);
-        } else if (amid == 0.0 || i == 0) {
-            if (OBJECTS != 0 && amid == 0.0 && dot(sign(visible_object_depths(pixel)), vec4(1.0)) == SAMPLES) continue;
-            radiance = shaded(pixel, amid > 0.0 ? 2.0 : 1.0, amid > 0.0 ? amid : ground_depth(pixel));
-        }
-        imageStore(radiance_image, pixel, radiance);
-    }
+        bool shown = amid > 0.0 || lens_shows(pixel);
+        bool covered = OBJECTS != 0 && amid == 0.0 && !off_target(pixel) && dot(sign(visible_object_depths(pixel)), vec4(1.0)) == SAMPLES;
+        if (!shown) radiance = vec4(0.0);
+        else if (!covered && (amid == 0.0 || i == 0)) radiance = shaded(pixel, amid > 0.0 ? 2.0 : 1.0, amid > 0.0 ? amid : ground_depth(pixel));
+        if (!covered && !off_target(pixel)) imageStore(radiance_image, pixel, radiance);
+    } while (++i < side * side);
 }

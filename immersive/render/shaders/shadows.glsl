@@ -84,7 +84,8 @@ float sun_past_objects(vec3 point_m, vec3 normal) {
     float cosine = max(dot(normal, sun_axes[2]), 0.2);
     point_m += 1.5 * texel_m * normal;
     float shadow = 0.0, overlapped = 0.0;
-    for (int map = first; map <= last; ++map) {
+    int map = first;
+    do {
         vec4 band_m = PENUMBRA_TEXELS / (sun_maps[map].z * sun_radius_rad) * vec4(0.5, 1.0, 1.0, 2.0);
         if (map == first) band_m.xy = texel_m * (own + vec2(0.0, 0.5));
         if (map == last) band_m.zw = vec2(1e6, 2e6);
@@ -94,7 +95,7 @@ float sun_past_objects(vec3 point_m, vec3 normal) {
         // A far caster hides a near one in the map, and its soft edge would let light into both.
         if (map > first) overlapped = max(overlapped, smoothstep(0.8, 1.0, shares.y) * smoothstep(0.0, 0.15, shares.x));
         if (max(shadow, overlapped) > 0.999) return 0.0;
-    }
+    } while (++map <= last);
     return (1.0 - shadow) * (1.0 - overlapped);
 }
 

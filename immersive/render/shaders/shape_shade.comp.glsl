@@ -73,21 +73,23 @@ void shade(ivec3 pixel, int side_px) {
     if (others) list_pixels(pixel, 1);
     if (depths == vec4(0.0)) return;
     vec4 sum = sky > 0.0 ? weighted(imageLoad(radiance_image, pixel).rgb, sky) : vec4(0.0);
-    while (depths != vec4(0.0)) {
+    do {
         bvec4 same = greaterThan(ONE_SLOPE * depths, vec4(largest(depths)));
         depths *= vec4(not(same));
         vec3 exposed = min(shape_radiance(pixel, same.x ? 0 : same.y ? 1 : same.z ? 2 : 3, float(side_px)) * radiance_gain, BRIGHTEST);
         sum += weighted(exposed, dot(vec4(same), vec4(1.0)));
-    }
+    } while (depths != vec4(0.0));
     for (int i = 0; i < side_px * side_px; ++i) imageStore(radiance_image, pixel + ivec3(i & 1, i >> 1, 0), vec4(sum.rgb / sum.a, 2.0));
 }
 
 void main() {
     ivec3 corner;
     int side = own_pixels(ivec2(gl_LocalInvocationID.xy), 8, corner);
+    if (side == 0) return;
     bool as_one = side == 2 && one_slope(corner);
-    for (int i = 0; i < (as_one ? 1 : side * side); ++i) {
+    int i = 0;
+    do {
         ivec3 pixel = corner + ivec3(i & 1, i >> 1, 0);
         if (!off_target(pixel) && lens_shows(pixel)) shade(pixel, as_one ? 2 : 1);
-    }
+    } while (!as_one && ++i < side * side);
 }
