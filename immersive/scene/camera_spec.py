@@ -176,7 +176,10 @@ class AdcSpec(_Section, frozen=True):
 
     def __post_init__(self) -> None:
         if self.bias_dn >= self.top_dn:
-            raise ValueError(f"bias_dn leaves no room below {self.top_dn}, the most of these bits")
+            raise ValueError(
+                f"bias_dn leaves no room: it is {self.bias_dn:g}, and {self.bits} bits end at "
+                f"{self.top_dn}. Lower it too"
+            )
 
     @property
     def top_dn(self) -> int:

@@ -56,6 +56,8 @@ def show(
         if value is not None:
             text = msgspec.json.encode(value).decode()
             print(f"{key:<32}{text}{'  (unconfirmed)' * (key in doubtful)}")
+    if out is not None:
+        print("Wrote", out)
 
 
 def _values(section: msgspec.Struct, within: str) -> Iterator[tuple[str, Any]]:

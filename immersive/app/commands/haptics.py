@@ -121,3 +121,5 @@ def test(
     print(f"Force   {report.peak_force_n:.2f} N at most, of {report.force_limit_n:g} N allowed")
     print(f"States  {', '.join(f'{name} {share:.1%}' for name, share in report.states.items())}")
     print(f"Refused {report.bad_samples} samples")
+    if out is not None:
+        print(f"Wrote   {out}")

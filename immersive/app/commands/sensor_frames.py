@@ -44,9 +44,18 @@ def render_frames(given: dict[str, Any]) -> None:
     if given["as_json"]:
         options.print_json(result)
     elif is_series:
-        print(f"Wrote {result['frames']} frames as", ", ".join(map(str, given["out"])))
+        print(f"Wrote {result['frames']} frames as", _summary(result["files"], given["out"]))
     else:
         print("Wrote", ", ".join(map(str, given["out"])))
+
+
+def _summary(files: list[str], outs: list[Path]) -> str:
+    """Name the first and the last file of each `--out`, as frames and rigs add to its name."""
+    parts = []
+    for out in outs:
+        made = [str(out.with_name(Path(file).name)) for file in files if file.endswith(out.suffix)]
+        parts += made if len(made) <= 2 else [f"{made[0]} to {made[-1]}"]
+    return ", ".join(parts)
 
 
 def _single(instrument: Camera | Lidar, given: dict[str, Any], where: Any) -> dict[str, Any]:

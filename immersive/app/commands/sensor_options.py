@@ -34,7 +34,7 @@ TrajectoryFile = Annotated[
     str | None, option(_SERIES, "FILE", "A CSV, or a PANGU flight file.", "--trajectory")
 ]
 Until = Annotated[str | None, option(_SERIES, "UTC", "Take frames from --time until then.")]
-Step = Annotated[str | None, option(_SERIES, "TIME", "Between frames, such as 0.1s or 4h.")]
+Step = Annotated[str | None, option(_SERIES, "SPAN", "Between frames, such as 0.1s or 4h.")]
 Fps = Annotated[float, option(_SERIES, "N", "Frames a second in an .mp4. Default: 10.")]
 Scheduler = Annotated[
     str | None, option(_SERIES, "ADDRESS", "Spread the frames over a Dask cluster.")

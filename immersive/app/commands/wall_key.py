@@ -1,4 +1,4 @@
-"""`immersive wall key`: make the secret that a master and its nodes share."""
+"""`immersive wall key`: make the secret that a wall's or a crew's machines share."""
 
 from pathlib import Path
 from typing import Annotated
@@ -15,13 +15,13 @@ def key(
         ),
     ] = None,
 ) -> None:
-    """Make the key that lets a wall's nodes reach their master over a network."""
+    """Make the key that lets a wall's nodes, or a crew's machines, meet over a network."""
     from displays.cluster.keys import default_key_path, write_key
 
     path = out or default_key_path()
     write_key(path)
-    print(f"Wrote {path}. Keep it secret: whoever holds it can join the wall.")
+    print(f"Wrote {path}. Keep it secret: whoever holds it can join your wall or your crew.")
     if out:
-        print("Copy it to the master and every node, and name it in IMMERSIVE_CLUSTER_KEY.")
+        print("Copy it to every machine that takes part, and name it in IMMERSIVE_CLUSTER_KEY.")
     else:
-        print("Copy it to the same place on every node.")
+        print("Copy it to the same place on every machine that takes part.")

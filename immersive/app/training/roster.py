@@ -80,8 +80,14 @@ class Roster:
         free = sorted((role for role in roles if role not in held), key=promised.__contains__)
         if role := next((each for each in free if is_named(each, wanted or each)), None):
             return role, ""
-        cause = f"The role {wanted!r} is not free" if wanted else "No role is free"
-        return None, f"{cause}, so you only watch. The roles are {', '.join(roles)}."
+        if not wanted:
+            cause = "No role is free"
+        elif any(is_named(each, wanted) for each in roles):
+            cause = f"The role {wanted!r} is not free"
+        else:
+            cause = f"There is no role {wanted!r}"
+        remedy = f"To take one of {', '.join(roles)}, join again with --role."
+        return None, f"{cause}, so you only watch. {remedy}"
 
     def _move(self, name: str | None) -> Move:
         serial, start = secrets.randbits(48) + 1, self._start
