@@ -188,6 +188,7 @@ class StandInSwapchain:
     """The targets that a headset would hand out, filled as a headset's are, without OpenXR."""
 
     def __init__(self) -> None:
+        self.color = self.depth = 0
         self._size_px = 0, 0
         self._transfers: list[tuple[Transfer, int]] = []
 
@@ -206,13 +207,15 @@ class StandInSwapchain:
             (self.color, COLOR_FORMATS[0], size_px),
             (self.depth, DEPTH_FORMATS[0], depth_size_px(size_px)),
         ):
-            GL.glTextureStorage3D(texture, 1, image_format, *size, 2)
-            self._transfers.append((Transfer(image_format, 2, size), texture))
+            if size is not None:
+                GL.glTextureStorage3D(texture, 1, image_format, *size, 2)
+                self._transfers.append((Transfer(image_format, 2, size), texture))
 
     def close(self) -> None:
         for transfer, _ in self._transfers:
             transfer.close()
         GL.glDeleteTextures([self.color, self.depth])
+        self.color = self.depth = 0
         self._transfers.clear()
 
 

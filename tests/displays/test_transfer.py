@@ -31,7 +31,7 @@ def submit_to_the_stand_in():
     picture = start()
     from displays.transfer import StandInSwapchain
 
-    swapchain = StandInSwapchain(SIZE_PX)
+    swapchain = StandInSwapchain()
     swapchain.submit(picture_of(255 - PIXELS))
     swapchain.submit(picture)
     assert np.array_equal(stored_bytes(swapchain.color, 2), PIXELS)
