@@ -1,5 +1,8 @@
+import inspect
 import os
+import re
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -7,6 +10,20 @@ from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+# Windows has none of these, and a test that sends Ctrl-C there waits for ever.
+_POSIX_ONLY = re.compile(r"signal\.SIG|os\.(openpty|killpg|geteuid|mkfifo)|\"DISPLAY\": None")
+if sys.platform == "win32":
+    collect_ignore = [
+        "devices/haptics/test_loop.py",
+        "displays/cluster/test_launcher.py",
+        "exercise/test_crew.py",
+        "exercise/test_recording.py",
+    ]
+
+    def pytest_runtest_setup(item):
+        if _POSIX_ONLY.search(inspect.getsource(item.function)):
+            pytest.skip("It needs POSIX")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,10 +1,12 @@
 """Emulators in a thread of the test, so that it can feel the hand and pull the cable."""
 
 import math
+import sys
 import threading
 import time
 from contextlib import contextmanager
 
+import pytest
 from msgspec.structs import replace
 
 from devices.haptics.emulators.hand import Hand
@@ -19,6 +21,8 @@ class Rig:
     def __init__(self, name, hand):
         profile, self.hand = PROFILES[name], hand
         is_service = name == "inverse3-service"
+        if sys.platform == "win32" and not is_service:
+            pytest.skip("Windows has no pseudo-terminals")
         self.emulator = ServiceEmulator(hand) if is_service else TerminalEmulator(profile, hand)
         self.profile = replace(profile, address=self.emulator.address, soft_start_s=0.1)
         self.errands, self.is_running = [], True
