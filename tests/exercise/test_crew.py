@@ -183,6 +183,7 @@ def test_roles_rules_faults_rejoining_and_comfort(tmp_path, monkeypatch):
         assert (
             near(ana, 7, 7) and ana.state.duty.role == "EV2" and not ana.state.comfort.snap_turn_deg
         )
+        crowd.until(lambda: host.state.props, "the host to see her")  # The absent owe no return.
         order("resume")
         host.do(commands.TakeSample())
         crowd.until(lambda: 0 in ana.state.duty.progress.done_s, "the sample")
