@@ -109,7 +109,8 @@ def interrupt(command, after_s, again_s):
                 faults.append(f"process {' '.join(left.cmdline())[-80:]}")
                 left.kill()
             log.seek(0)
-            faults += [f"traceback\n{said}"] * ("Traceback" in (said := log.read()))
+            if "Traceback" in (said := log.read()):
+                faults.append(f"traceback\n{said}")
         faults += [f"shared memory {path}" for path in blocks if Path(path).exists()]
         faults += [f"a force of {hand.force_n} N"] * any(hand.force_n)
         faults += [f"partial file {path.name}" for path in folder.rglob(".*")]

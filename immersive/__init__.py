@@ -1,34 +1,41 @@
-"""A lunar and small-body surface simulator. Only the names exported here are public."""
+"""A lunar and small-body surface simulator. Only the names exported here are public.
 
-from immersive.app.benchmark.tasks import bench
-from immersive.app.cockpit.excavation import Excavation
-from immersive.app.commands.haptics_check import check_haptics
-from immersive.app.commands.haptics_device import Haptics
-from immersive.app.layouts import check_layout
-from immersive.app.planning.drive import Drive, RoverReading
-from immersive.app.report import RunReport
-from immersive.app.rocks import Rocks
-from immersive.app.sensing.instruments import Camera, Lidar
-from immersive.app.simulator import Simulator
-from immersive.app.training.joining import join
-from immersive.app.training.replay import Replay
-from immersive.errors import ImmersiveError
-from immersive.geometry.local_frame import LocalFrame
-from immersive.planning.results import Map, Measurement, Outlook, TraverseReport
-from immersive.regolith.shapes import ToolShape
-from immersive.regolith.soil import Soil
-from immersive.regolith.solver import Regolith
-from immersive.regolith.tools import Tool
-from immersive.remote.web.instructor import Instructor
-from immersive.render.frame import Frame
-from immersive.scene.sightings import Probe, Sighting
-from immersive.scene.soils import soil_named
-from immersive.scene.trajectory import Trajectory
-from immersive.scene.traverse import Pin, Traverse
-from immersive.sensors.capture import Capture
-from immersive.sensors.lidar import Scan
-from immersive.terrain.rock_edits import PlacedRock
-from immersive.terrain.small_body.report import ShapeReport
+Each loads when it is first used, so that helper processes start without the rest.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from immersive.app.benchmark.tasks import bench
+    from immersive.app.cockpit.excavation import Excavation
+    from immersive.app.commands.haptics_check import check_haptics
+    from immersive.app.commands.haptics_device import Haptics
+    from immersive.app.layouts import check_layout
+    from immersive.app.planning.drive import Drive, RoverReading
+    from immersive.app.report import RunReport
+    from immersive.app.rocks import Rocks
+    from immersive.app.sensing.instruments import Camera, Lidar
+    from immersive.app.simulator import Simulator
+    from immersive.app.training.joining import join
+    from immersive.app.training.replay import Replay
+    from immersive.errors import ImmersiveError
+    from immersive.geometry.local_frame import LocalFrame
+    from immersive.planning.results import Map, Measurement, Outlook, TraverseReport
+    from immersive.regolith.shapes import ToolShape
+    from immersive.regolith.soil import Soil
+    from immersive.regolith.solver import Regolith
+    from immersive.regolith.tools import Tool
+    from immersive.remote.web.instructor import Instructor
+    from immersive.render.frame import Frame
+    from immersive.scene.sightings import Probe, Sighting
+    from immersive.scene.soils import soil_named
+    from immersive.scene.trajectory import Trajectory
+    from immersive.scene.traverse import Pin, Traverse
+    from immersive.sensors.capture import Capture
+    from immersive.sensors.lidar import Scan
+    from immersive.terrain.rock_edits import PlacedRock
+    from immersive.terrain.small_body.report import ShapeReport
 
 __version__ = "0.1.0"
 __all__ = [
@@ -70,3 +77,45 @@ __all__ = [
     "join",
     "soil_named",
 ]
+_MODULES = {
+    "app.benchmark.tasks": ("bench",),
+    "app.cockpit.excavation": ("Excavation",),
+    "app.commands.haptics_check": ("check_haptics",),
+    "app.commands.haptics_device": ("Haptics",),
+    "app.layouts": ("check_layout",),
+    "app.planning.drive": ("Drive", "RoverReading"),
+    "app.report": ("RunReport",),
+    "app.rocks": ("Rocks",),
+    "app.sensing.instruments": ("Camera", "Lidar"),
+    "app.simulator": ("Simulator",),
+    "app.training.joining": ("join",),
+    "app.training.replay": ("Replay",),
+    "errors": ("ImmersiveError",),
+    "geometry.local_frame": ("LocalFrame",),
+    "planning.results": ("Map", "Measurement", "Outlook", "TraverseReport"),
+    "regolith.shapes": ("ToolShape",),
+    "regolith.soil": ("Soil",),
+    "regolith.solver": ("Regolith",),
+    "regolith.tools": ("Tool",),
+    "remote.web.instructor": ("Instructor",),
+    "render.frame": ("Frame",),
+    "scene.sightings": ("Probe", "Sighting"),
+    "scene.soils": ("soil_named",),
+    "scene.trajectory": ("Trajectory",),
+    "scene.traverse": ("Pin", "Traverse"),
+    "sensors.capture": ("Capture",),
+    "sensors.lidar": ("Scan",),
+    "terrain.rock_edits": ("PlacedRock",),
+    "terrain.small_body.report": ("ShapeReport",),
+}
+
+
+def __getattr__(name: str) -> object:
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(f"immersive.{module}"), name)
+    raise AttributeError(f"module 'immersive' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -12,7 +12,9 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
+from typing import Self
 
+from devices.errors import DeviceError
 from devices.haptics.shared import clock_s
 
 PERIOD_S = 0.001
@@ -60,7 +62,10 @@ def dismiss(child: subprocess.Popen[bytes]) -> None:
 
 
 class Lifeline:
-    """In a child: `is_cut` once a signal comes, or the parent closes the line or dies."""
+    """In a child: `is_cut` once a signal comes, or the parent closes the line or dies.
+
+    As a context, it lets the child end quietly if the parent has taken away what they shared.
+    """
 
     def __init__(self) -> None:
         self.is_cut = self.is_orphaned = False
@@ -73,6 +78,12 @@ class Lifeline:
         self._line = os.dup(0)
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         threading.Thread(target=self._listen, daemon=True).start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> bool:
+        return self.is_cut and isinstance(error, DeviceError | OSError)
 
     def _cut(self, *signalled: object) -> None:
         self.is_cut = True

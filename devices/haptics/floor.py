@@ -31,8 +31,8 @@ class Floor:
 
 
 def main(coupling: str, height_m: str, round_trip_s: str) -> None:
-    lifeline, floor, pace, then_s = Lifeline(), Floor(float(height_m)), Pace(), clock_s()
-    with FarEnd(coupling, float(round_trip_s)) as far_end:
+    floor, pace, then_s = Floor(float(height_m)), Pace(), clock_s()
+    with Lifeline() as lifeline, FarEnd(coupling, float(round_trip_s)) as far_end:
         print("ready", flush=True)
         while not lifeline.is_cut:
             now_s = clock_s()

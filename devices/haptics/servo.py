@@ -80,12 +80,12 @@ class Servo:
 
 
 def main(coupling: str, profile_json: str, pacing: str) -> None:
-    lifeline, shared = Lifeline(), Shared(coupling)
-    profile = msgspec.json.decode(profile_json, type=Profile)
-    try:
-        Servo(profile, shared, lifeline, pacing == "spin").run()
-    finally:
-        shared.unlink()  # The parent may not be there to do it.
+    with Lifeline() as lifeline:
+        shared, profile = Shared(coupling), msgspec.json.decode(profile_json, type=Profile)
+        try:
+            Servo(profile, shared, lifeline, pacing == "spin").run()
+        finally:
+            shared.unlink()  # The parent may not be there to do it.
 
 
 if __name__ == "__main__":

@@ -31,7 +31,7 @@ def main(profile_json: str, puppet: str) -> None:
     except DeviceError as error:
         print("failed", error)
         return
-    with closing(emulator):
+    with lifeline, closing(emulator):
         print("at", emulator.address, flush=True)
         while not lifeline.is_orphaned:  # Through a Ctrl-C, so that the loop can zero it first.
             emulator.poll(POLL_S)

@@ -111,7 +111,12 @@ def _end_if_cut(lifeline: Lifeline, is_ready: threading.Event) -> None:
 
 
 def main(name: str) -> None:
-    lifeline, is_ready, exchange = Lifeline(), threading.Event(), Exchange(name)
+    with Lifeline() as lifeline:
+        _serve(Exchange(name), lifeline)
+
+
+def _serve(exchange: Exchange, lifeline: Lifeline) -> None:
+    is_ready = threading.Event()
     exchange.unlink()  # The parent may not be there to do it.
     threading.Thread(target=_end_if_cut, args=(lifeline, is_ready), daemon=True).start()
     brief, call = exchange.brief.read(), exchange.call.read()
