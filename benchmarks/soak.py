@@ -115,6 +115,7 @@ def main():
     parser.add_argument("--quality", default="low")
     asked, heard, rows = parser.parse_args(), Heard(), []
     logging.getLogger("immersive").addHandler(heard)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
     with tempfile.TemporaryDirectory() as folder:
         drive(
             lambda app: rounds(app, asked, heard, rows),
