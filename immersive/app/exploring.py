@@ -11,6 +11,7 @@ import msgspec
 from msgspec.structs import replace
 
 from immersive.errors import ImmersiveError
+from immersive.files import user_path
 from immersive.scene.orbit_spec import MAX_ORBITERS, MAX_WAYPOINTS, Orbiter, Waypoint
 from immersive.scene.scene import Scene, with_paths
 from immersive.scene.sites import Source
@@ -60,7 +61,7 @@ class Exploring(ABC):
         if isinstance(keys.get("shape"), str):
             keys["shape"] = {"path": keys["shape"]}
         given = Scene(orbiters=(checked({"name": name, **keys}, Orbiter, "orbiter"),))
-        (spec,) = with_paths(given, lambda path: str(Path(path).expanduser().absolute())).orbiters
+        (spec,) = with_paths(given, lambda path: str(user_path(path).absolute())).orbiters
         old = self._scene
         if len(old.orbiters) >= MAX_ORBITERS:
             raise ImmersiveError(f"A scene holds at most {MAX_ORBITERS} orbiters.")
@@ -114,4 +115,4 @@ class Exploring(ABC):
             Request,
             "export",
         )
-        return export_ground(self._world(True), Path(path).expanduser(), request, self._progress)
+        return export_ground(self._world(True), user_path(path), request, self._progress)

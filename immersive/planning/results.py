@@ -2,12 +2,12 @@
 
 import os
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from immersive.files import user_path
 from immersive.geometry.vectors import Array, Vec3
 from immersive.scene.traverse import Traverse
 
@@ -19,7 +19,7 @@ class _Result:
         """Write it in the format of the name's suffix."""
         from immersive.planning.saving import save
 
-        save(self, Path(path).expanduser())
+        save(self, user_path(path))
 
 
 @dataclass(frozen=True)

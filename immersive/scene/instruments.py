@@ -14,7 +14,7 @@ import tomli_w
 from msgspec.structs import fields, replace
 
 from immersive.errors import ImmersiveError
-from immersive.files import atomic_write, read_text, shipped
+from immersive.files import atomic_write, read_text, shipped, user_path
 from immersive.geometry.vectors import Array
 from immersive.scene.calibrations import read_calibration
 from immersive.scene.camera_spec import STAGES, CameraSpec
@@ -34,18 +34,19 @@ def preset_names(folder: str = "cameras") -> list[str]:
 
 def camera_named(source: Source | CameraSpec, changes: Mapping[str, Any] = {}) -> CameraSpec:
     """Return a preset, a camera file or a calibration, with `changes` as `changed` takes them."""
+    origin = ""
     if not isinstance(source, CameraSpec):
         path = _file_for(source, "cameras", "--camera")
         if path.suffix.lower() == ".toml":
             source = read_toml(path, CameraSpec, VERSION, "camera file", _text(path))
         else:
             source = read_calibration(path)
-        source = replace(source, name=source.name or path.stem)
+        source, origin = replace(source, name=source.name or path.stem), f" of {path}"
     spec = changed(source, changes)
     try:
         spec.intrinsics.check()
     except ImmersiveError as error:
-        raise ImmersiveError(f"The camera {spec.name!r} cannot be used. {error}") from None
+        raise ImmersiveError(f"The camera {spec.name!r}{origin} cannot be used. {error}") from None
     return spec
 
 
@@ -119,7 +120,7 @@ def write_instrument(spec: CameraSpec | LidarSpec, path: Path) -> None:
 
 
 def _file_for(source: Source, folder: str, option: str) -> Path:
-    path = Path(source).expanduser()
+    path = user_path(source)
     name = re.sub("[ _]", "-", os.fspath(source).strip().lower())
     if name in preset_names(folder) and not path.is_file():
         return shipped("content") / folder / f"{name}.toml"
@@ -154,7 +155,7 @@ def _stages(value: Any) -> set[str]:
 
 def _size(value: Any) -> tuple[int, ...]:
     words = re.split("[xX×]", value) if isinstance(value, str) else _listed(value)
-    if len(words) > 2 or not words or not all(str(word).strip().isdecimal() for word in words):
+    if not 0 < len(words) <= 2 or not all(re.fullmatch(r"\s*\d{1,9}\s*", str(w)) for w in words):
         raise ImmersiveError(f"The size {value!r} is not a width, or a width and a height.")
     return tuple(map(int, words))
 

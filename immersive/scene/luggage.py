@@ -12,7 +12,7 @@ import msgspec
 from msgspec.structs import replace
 
 from immersive.errors import ImmersiveError
-from immersive.files import atomic_write, cache_dir, read_text
+from immersive.files import atomic_write, cache_dir, read_text, user_path
 from immersive.geometry.body import Body
 from immersive.geometry.mesh_files import model_files
 from immersive.scene.catalogue import catalogue_file, kind_by_name
@@ -128,7 +128,7 @@ def _portable(scene: Scene) -> Scene:
     """Return the same scene without what depends on this machine's folders or connections."""
     scene = replace(scene, dig=DigSpec(), soil=SoilSpec())  # Only the master changes the ground.
     scene = replace(scene, heat_maps=(), overlay=Overlay())  # And only the master makes maps.
-    scene = _with_paths_and_keys(scene, lambda name: str(Path(name).expanduser().absolute()))
+    scene = _with_paths_and_keys(scene, lambda name: str(user_path(name).absolute()))
     if any(each.url is not None for each in scene.catalogues):
         body = _body_of(scene)
         scene = replace(scene, catalogues=tuple(_as_file(each, body) for each in scene.catalogues))

@@ -4,7 +4,7 @@ import functools
 from pathlib import Path
 
 from immersive.errors import ImmersiveError
-from immersive.files import shipped
+from immersive.files import shipped, user_path
 from immersive.geometry.mesh import Model
 from immersive.geometry.mesh_files import Up, read_model
 
@@ -21,7 +21,7 @@ def model_named(name_or_path: str, up: Up | None = None) -> Model:
     if name_or_path in shipped_models():
         return _read(shipped("content") / "vehicles" / f"{name_or_path}.glb", None, ())
     try:
-        path = Path(name_or_path).expanduser().resolve()
+        path = user_path(name_or_path).resolve()
         status = path.stat()
     except (OSError, RuntimeError, ValueError) as error:
         raise ImmersiveError(

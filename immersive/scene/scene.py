@@ -11,7 +11,7 @@ import tomli_w
 from msgspec.structs import replace
 
 from immersive.errors import ImmersiveError
-from immersive.files import MAX_TEXT_BYTES, atomic_write, read_text
+from immersive.files import MAX_TEXT_BYTES, atomic_write, read_text, user_path
 from immersive.scene.catalogue_spec import CatalogueSpec
 from immersive.scene.dig_spec import DigSpec, with_dig_paths
 from immersive.scene.exercise_spec import Exercise
@@ -133,9 +133,12 @@ def _scene_in(text: str, path: Path) -> Scene:
 
     def absolute(name: str) -> str:
         # Files written on Windows open elsewhere too.
-        return str(path.absolute().parent / Path(name.replace("\\", "/")).expanduser())
+        return str(path.absolute().parent / user_path(name.replace("\\", "/")))
 
-    return replace(with_paths(scene, absolute), title=scene.title or path.stem)
+    try:
+        return replace(with_paths(scene, absolute), title=scene.title or path.stem)
+    except ImmersiveError as error:
+        raise ImmersiveError(f"{path} has a bad path. {error}") from error
 
 
 def write_scene(scene: Scene, path: Path) -> Scene:

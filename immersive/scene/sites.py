@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from immersive.errors import ImmersiveError
-from immersive.files import shipped
+from immersive.files import shipped, user_path
 from immersive.scene.downloads import downloadable_sites, fetched_site, find_site
 from immersive.scene.scene import Scene, read_scene
 from immersive.terrain.dem_spec import DemSpec
@@ -31,7 +31,7 @@ def scene_from(sources: Sequence[Source], dem_options: DemSpec | None = None) ->
     """
     scenes, files = [], []
     for source in sources or site_names()[:1]:
-        path = Path(source).expanduser()
+        path = user_path(source)
         if not path.is_file() and (site := _site(str(source))):
             scenes.append(site)
         elif path.suffix.lower() == ".toml":
@@ -78,7 +78,7 @@ def _on_shape(scene: Scene, path: Path, files: int, options: DemSpec | None) -> 
 
 def own_scene_file(sources: Sequence[Source]) -> Path | None:
     """Return the scene file among the sources, unless it is one that we ship."""
-    for path in (Path(source).expanduser().absolute() for source in sources):
+    for path in (user_path(source).absolute() for source in sources):
         if path.suffix.lower() == ".toml" and path.resolve() not in _all_shipped().values():
             return path
     return None

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from immersive.errors import ImmersiveError
+from immersive.files import user_path
 from immersive.geometry.mesh import Mesh, Model, Node
 from immersive.geometry.mesh_detail import levels_of_detail
 from immersive.geometry.mesh_edit import joined
@@ -98,7 +99,7 @@ def _prop(model: str, pose: Array, ghost: bool) -> Prop:
 
 
 def _file(name: str) -> Path:
-    path = Path(name).expanduser()
+    path = user_path(name)
     if not path.suffix:
         raise ImmersiveError(
             f"There is no tool {name!r}. Name a glTF, OBJ or PLY file, or one of: "

@@ -12,6 +12,7 @@ from rasterio.errors import RasterioError
 from rasterio.windows import Window
 
 from immersive.errors import ImmersiveError
+from immersive.files import user_path
 from immersive.geometry.vectors import Array
 from immersive.terrain import dem_file, dem_values
 from immersive.terrain.dem_crs import body_of, parse_crs
@@ -32,7 +33,7 @@ class Raster:
     _bias: float
 
     def __init__(self, spec: DemSpec) -> None:
-        self.path = Path(spec.path).expanduser()
+        self.path = user_path(spec.path)
         self._lock = threading.Lock()
         self._overviews: list[Raster] = []
         with dem_file.gdal():

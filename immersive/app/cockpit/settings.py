@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from immersive.errors import ImmersiveError
+from immersive.files import user_path
 from immersive.scene.dig_spec import DigSpec, with_dig_paths
 from immersive.scene.toml_files import checked
 
@@ -21,7 +21,7 @@ def dig_spec(base: DigSpec, keys: Mapping[str, Any]) -> DigSpec:
     if "device" in given:  # The scene's address was another device's.
         table.pop("address", None)
     spec = checked(table | given, DigSpec, "dig")
-    return with_dig_paths(spec, lambda name: str(Path(name).expanduser().absolute()))
+    return with_dig_paths(spec, lambda name: str(user_path(name).absolute()))
 
 
 def chosen_dig(base: DigSpec, dig: bool | Mapping[str, Any] | None) -> DigSpec:

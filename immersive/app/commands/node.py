@@ -10,6 +10,7 @@ import typer
 from displays.wall.layout import DEFAULT_PORT
 from immersive.app import options
 from immersive.app.parsing import parse_address
+from immersive.files import user_path
 
 
 def node(
@@ -35,6 +36,6 @@ def node(
     if attached:
         secret = Key.from_text(text) if (text := attach(stop.set)) else None
     elif key is not None or not is_loopback(host):
-        secret = read_key(Path(key or default_key_path()).expanduser())
+        secret = read_key(user_path(key or default_key_path()))
     with Follower(name, host, port, secret) as follower, contextlib.suppress(KeyboardInterrupt):
         Node(follower, name, out, stop, quiet=attached).run()

@@ -1,7 +1,6 @@
 """What is kept of a dig: its recent samples, its log and its summary."""
 
 from contextlib import ExitStack
-from pathlib import Path
 from typing import TextIO
 
 import msgspec
@@ -9,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from immersive.errors import ImmersiveError
-from immersive.files import atomic_write
+from immersive.files import atomic_write, user_path
 from immersive.geometry.vectors import Array
 from immersive.scene.dig_spec import DigMode
 from immersive.simulation.dig_packets import SAMPLE
@@ -58,7 +57,7 @@ class Recorder:
         self._file: TextIO | None = None
         if log is None:
             return
-        path = Path(log).expanduser()
+        path = user_path(log)
         if path.suffix.lower() != ".csv" or path.is_dir():
             raise ImmersiveError(f"The dig's log cannot be {log}. Name a .csv file.")
         with ExitStack() as opened:

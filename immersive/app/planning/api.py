@@ -4,7 +4,6 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import msgspec
@@ -13,6 +12,7 @@ from msgspec.structs import replace
 
 from immersive.app.planning.drive import Drive
 from immersive.errors import ImmersiveError
+from immersive.files import user_path
 from immersive.geometry.vectors import Array
 from immersive.planning.kinds import KINDS, map_named
 from immersive.planning.results import Map, Measurement, Outlook, TraverseReport
@@ -74,7 +74,7 @@ class Planning(ABC):
 
         if len(self._scene.heat_maps) >= MAX_HEAT_MAPS:
             raise ImmersiveError(f"A scene holds at most {MAX_HEAT_MAPS} heat maps.")
-        keys["path"] = str(Path(path).expanduser().absolute())
+        keys["path"] = str(user_path(path).absolute())
         HeatMap(spec := checked(keys, HeatMapSpec, "heat map"), self._world(False).body)
         self._rescene(replace(self._scene, heat_maps=(*self._scene.heat_maps, spec)))
         return spec.title

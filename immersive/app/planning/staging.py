@@ -5,11 +5,11 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from pathlib import Path
 
 from msgspec.structs import replace
 
 from immersive.errors import ImmersiveError
+from immersive.files import user_path
 from immersive.geometry.chart import chart_origin
 from immersive.geometry.vectors import unit
 from immersive.remote.trick.link import Link
@@ -31,10 +31,10 @@ def mapping_from(given: Source) -> Mapping:
     """It is a file's name, and perhaps @PORT or @HOST:PORT in place of the file's own."""
     found = re.fullmatch(r"(.+)@(?:\[?([^@/\\]+?)\]?:)?(\d{1,5})", os.fspath(given))
     if found is None:
-        return read_mapping(Path(given).expanduser())
+        return read_mapping(user_path(given))
     if not 0 < int(found[3]) < 65536:
         raise ImmersiveError(f"{found[3]} is not a port. Give 1 to 65535.")
-    mapping = read_mapping(Path(found[1]).expanduser())
+    mapping = read_mapping(user_path(found[1]))
     return replace(mapping, host=found[2] or mapping.host, port=int(found[3]))
 
 

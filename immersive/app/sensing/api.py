@@ -6,7 +6,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from datetime import datetime
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -14,6 +13,7 @@ from msgspec.structs import replace
 
 from immersive.app.sensing.bench import Bench
 from immersive.app.sensing.instruments import Camera, Lidar
+from immersive.files import user_path
 from immersive.geometry.local_frame import LocalFrame
 from immersive.scene.camera_spec import CameraSpec
 from immersive.scene.conventions import Conventions
@@ -94,7 +94,7 @@ class Sensing(ABC):
 
         if isinstance(keys.get("set"), Mapping):
             keys["set"] = [f"{key}={json.dumps(value)}" for key, value in flattened(keys["set"])]
-        named = model_name(os.fspath(camera), lambda name: str(Path(name).expanduser().absolute()))
+        named = model_name(os.fspath(camera), lambda name: str(user_path(name).absolute()))
         old: dict[str, Any] = {"camera": named}
         for each in self._scene.cameras:
             if each.title == self._mount_named(camera):

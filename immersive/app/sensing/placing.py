@@ -14,6 +14,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from immersive.errors import ImmersiveError
+from immersive.files import user_path
 from immersive.geometry.rotations import rates_between, turned
 from immersive.geometry.triples import Pose, pose_of_camera
 from immersive.geometry.vectors import Array, Vec3, length, unit, vec3
@@ -105,7 +106,7 @@ class Placer:
             if "roll" in where or self.spice is not None:
                 raise ImmersiveError("--roll and --instrument cannot go with --trajectory.")
             rules = checked(dict(conventions), Conventions, "convention")
-            return self._read(Path(file).expanduser(), where, rules, et_s, step_s, play_s)
+            return self._read(user_path(file), where, rules, et_s, step_s, play_s)
         ride, flight = self._placed(where).state.ride, self.world.flight
         if until is None and ride and flight and ride.name == FLIGHT:
             until = et_s + max(flight.end_s - play_s, 0.0)

@@ -19,6 +19,7 @@ from immersive.app.training.kit import Kit
 from immersive.app.training.options import NO_ROLE, Sharing, is_on
 from immersive.errors import ImmersiveError
 from immersive.exercise.people import Comforts
+from immersive.files import user_path
 from immersive.scene.world import World
 
 if TYPE_CHECKING:
@@ -38,9 +39,7 @@ class Session:
         record = self._hosts and (exercise if sharing.record is None else sharing.record)
         self.recording = None
         if record:
-            self.recording = (
-                _unused(folder, world.title) if record is True else Path(record).expanduser()
-            )
+            self.recording = _unused(folder, world.title) if record is True else user_path(record)
         self._sharing = dataclasses.replace(sharing, record=self.recording or False)
         instructed = self._hosts and is_on(sharing.instructor, exercise)
         self._talks = instructed or is_on(sharing.host, exercise) if self._hosts else sharing.talks

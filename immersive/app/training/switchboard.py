@@ -5,7 +5,6 @@ import operator
 from collections import deque
 from contextlib import ExitStack, closing
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -28,6 +27,7 @@ from immersive.exercise.referee import role_of
 from immersive.exercise.soil_feed import SoilSender
 from immersive.exercise.voice import Station, VoiceLoop
 from immersive.exercise.wire import decoded
+from immersive.files import user_path
 from immersive.scene.crew import Person, Progress
 from immersive.scene.dig_spec import LinkSpec
 from immersive.scene.state import State
@@ -101,7 +101,7 @@ class Switchboard:
 
     def _listening(self, sharing: Sharing) -> Party:
         needs_key = sharing.key is not None or not is_loopback(sharing.listen)
-        key = read_key(Path(sharing.key or default_key_path()).expanduser()) if needs_key else None
+        key = read_key(user_path(sharing.key or default_key_path())) if needs_key else None
         party = partial(
             Party, sharing.listen, key=key, hear=self._hear, refuse=self._host.refusal_of
         )

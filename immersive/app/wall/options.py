@@ -11,6 +11,7 @@ from immersive.app.layouts import layout_named
 from immersive.app.wall.messages import Pattern
 from immersive.app.wall.presets import preset_named
 from immersive.errors import ImmersiveError
+from immersive.files import user_path
 
 PATTERNS: tuple[Pattern, ...] = get_args(Pattern)
 NO_PATTERN = "off"
@@ -47,7 +48,7 @@ def wall_options(
     if not 0.01 <= scale <= 1.0:
         raise ImmersiveError("--scale must be from 0.01 to 1.")
     layout = layout_named(display)
-    preset, key_path = preset_named(layout, preset), None if key is None else Path(key).expanduser()
+    preset, key_path = preset_named(layout, preset), None if key is None else user_path(key)
     for warning in layout.warnings:
         _log.warning("%s", warning)
     return WallOptions(layout, local, launch, preset, pattern_named(pattern), scale, port, key_path)

@@ -1,10 +1,9 @@
 """What a recording holds of the scene and of each frame."""
 
-from pathlib import Path
-
 import msgspec
 from msgspec.structs import replace
 
+from immersive.files import user_path
 from immersive.geometry.triples import Pose
 from immersive.geometry.view import Tangents
 from immersive.scene.crew import Person
@@ -46,7 +45,7 @@ def recorded_scene(scene: Scene) -> Scene:
     dig = replace(scene.dig, device=None, address=None, emulate=False, log=None)
     soil = replace(scene.soil, file=SoilSpec().file)
     scene = replace(scene, dig=dig, soil=soil, traverse=None)
-    return with_paths(scene, lambda name: str(Path(name).expanduser().absolute()))
+    return with_paths(scene, lambda name: str(user_path(name).absolute()))
 
 
 def light(state: State) -> State:

@@ -16,7 +16,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from immersive.errors import ImmersiveError
-from immersive.files import read_text
+from immersive.files import read_text, user_path
 from immersive.scene.catalogue_tables import forgiven_json
 from immersive.scene.traverse import MAX_PINS, Traverse
 from immersive.scene.traverse_files.records import (
@@ -38,7 +38,7 @@ _log = logging.getLogger(__name__)
 
 
 def read_traverse(path: str | os.PathLike[str]) -> Traverse:
-    path = Path(path).expanduser()
+    path = user_path(path)
     try:
         zipped = path.suffix.lower() == ".kmz" and zipfile.is_zipfile(path)
         text = (_unzipped(path) if zipped else read_text(path, MAX_BYTES)).replace("\ufeff", "")
@@ -230,7 +230,7 @@ def _kml(text: str) -> Shapes:
         with at(f"in placemark {number}"):
             record = _kml_record(mark)
             for part in mark.iter():
-                text = re.sub(r"\s*,\s*", ",", part.findtext("coordinates") or "")
+                text = ",".join(map(str.strip, (part.findtext("coordinates") or "").split(",")))
                 places = [place.split(",") for place in text.split()]
                 if part.tag == "LineString":
                     shapes.add_line(places, record)

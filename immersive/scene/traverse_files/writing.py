@@ -5,11 +5,10 @@ import io
 import json
 import os
 from collections.abc import Iterator
-from pathlib import Path
 from xml.etree import ElementTree
 
 from immersive.errors import ImmersiveError
-from immersive.files import atomic_write
+from immersive.files import atomic_write, user_path
 from immersive.scene.traverse import Pin, Traverse
 from immersive.scene.traverse_files.records import Record, about, cell_of, record_of
 from immersive.scene.traverse_files.table import ABOUT
@@ -19,7 +18,7 @@ _COLUMNS = ("name", "lat", "lon", "dwell_s", "speed_m_s")
 
 
 def write_traverse(traverse: Traverse, path: str | os.PathLike[str]) -> None:
-    path = Path(path).expanduser()
+    path = user_path(path)
     writers = dict(zip(SUFFIXES, (_json, _geojson, _csv, _kml), strict=True))
     if path.suffix.lower() not in writers:
         raise ImmersiveError(f"Cannot write {path}: end the name in {', '.join(SUFFIXES)}.")
