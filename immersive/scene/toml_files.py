@@ -2,7 +2,9 @@
 
 import re
 import tomllib
+from contextlib import suppress
 from datetime import date, datetime
+from functools import cache, reduce
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,34 +17,16 @@ from immersive.files import read_text
 T = TypeVar("T")
 # What web pages and word processors put in place of spaces, quotes and minus signs.
 _PASTED = str.maketrans("\u00a0\u202f“”‘’−", "  \"\"''-")
-_KEYWORD_KEYS = (
-    "model",
-    "mode",
-    "generated",
-    "units",
-    "values",
-    "up",
-    "turns",
-    "visor",
-    "law",
-    "screen",
-    "direction",
-    "along",
-    "bayer",
-    "returns",
-    "chart",
-    "view",
-    "do",
-    "fault",
-    "side",
-)
+# A key of 33 parts. tomllib takes time and memory with the square of their count.
+_DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){32}""")
+_type_info = cache(inspect.type_info)
 
 
 def read_toml(path: Path, kind: type[T], version: int, what: str, text: str | None = None) -> T:
     """Return the file, or `text` in its place, as a `kind`. With no `version` it is version 1."""
     text = read_text(path) if text is None else text
     try:
-        table = _tidy(_parse(text))
+        table = _tidy(_parse(text), f"{path} is not a valid {what}")
     except (ValueError, RecursionError) as error:
         raise ImmersiveError(
             f"{path} is not a {what}: it is not TOML ({error}).{_hint(text, str(error))}"
@@ -64,19 +48,25 @@ def checked(values: dict[str, Any], kind: type[T], what: str) -> T:
             raise ImmersiveError(f"That is not a valid {what}: it holds a {type(value).__name__}.")
         return value.tolist()
 
-    table = _tidy(msgspec.to_builtins(values, enc_hook=plain))
-    return _converted(table, kind, f"That is not a valid {what}")
+    refusal = f"That is not a valid {what}"
+    return _converted(_tidy(msgspec.to_builtins(values, enc_hook=plain), refusal), kind, refusal)
 
 
 def _converted(table: dict[str, Any], kind: type[T], refusal: str) -> T:
     try:
-        return msgspec.convert(table, kind, strict=False)
+        with suppress(msgspec.ValidationError):
+            return msgspec.convert(table, kind, strict=False)
+        return msgspec.convert(_respelt(table, _type_info(kind)), kind, strict=False)
+    except UnicodeEncodeError as error:
+        raise ImmersiveError(f"{refusal}: {error.object!a} is not Unicode.") from error
     except msgspec.ValidationError as error:
         problem = str(error).replace("`$.", "`").replace("Object contains", "it has an")
         raise ImmersiveError(f"{refusal}: {problem}.{_choices(kind, problem)}") from error
 
 
 def _parse(text: str) -> dict[str, Any]:
+    if _DEEP_KEY.search(text.translate(_PASTED)):
+        raise ValueError("a key has more than 32 dotted parts")
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError:
@@ -95,10 +85,10 @@ def _hint(text: str, problem: str) -> str:
 def _choices(kind: type, problem: str) -> str:
     """Name the keys or the words that are allowed where a problem lies."""
     place = re.search(r"at `(.*)`$", problem)
-    info = inspect.type_info(kind)
-    for key in re.findall(r"[a-z_]+|\[", place[1] if place else ""):
+    info: inspect.Type | None = _type_info(kind)
+    for key in re.findall(r"[a-z_]\w*|\[", place[1] if place else ""):
         if isinstance(info, inspect.StructType):
-            info = next(field.type for field in info.fields if field.encode_name == key)
+            info = next((field.type for field in info.fields if field.encode_name == key), None)
         elif isinstance(info, inspect.VarTupleType):
             info = info.item_type
         if isinstance(info, inspect.UnionType):
@@ -110,13 +100,34 @@ def _choices(kind: type, problem: str) -> str:
     return ""
 
 
-def _tidy(value: Any, key: str = "") -> Any:
-    """Let keys and keywords have any case, and dates go without quotes."""
+def _tidy(value: Any, refusal: str) -> Any:
+    """Let keys have any case, and dates go without quotes."""
     if isinstance(value, dict):
-        names = (name.lower().replace("-", "_") for name in value)
-        return {name: _tidy(item, name) for name, item in zip(names, value.values(), strict=True)}
-    if isinstance(value, str) and key in _KEYWORD_KEYS:
-        return re.sub("[ _]", "-", value.strip().lower())
+        table: dict[str, Any] = {}
+        for key, item in value.items():
+            if (name := key.lower().replace("-", "_")) in table:
+                raise ImmersiveError(f"{refusal}: it has `{name}` twice. Keep one.")
+            table[name] = _tidy(item, refusal)
+        return table
     if isinstance(value, list):
-        return [_tidy(item) for item in value]
+        return [_tidy(item, refusal) for item in value]
     return value.isoformat() if isinstance(value, date | datetime) else value
+
+
+def _respelt(value: Any, info: inspect.Type) -> Any:
+    """Let keywords have any case and separator. The type tells them from names and paths."""
+    match info, value:
+        case inspect.UnionType(types=options), _:
+            return reduce(_respelt, options, value)
+        case inspect.LiteralType(values=words), str():
+            return next((word for word in words if _bare(str(word)) == _bare(value)), value)
+        case inspect.VarTupleType(item_type=each), list() | tuple():
+            return [_respelt(item, each) for item in value]
+        case inspect.StructType(fields=fields), dict():
+            own = (field for field in fields if field.encode_name in value)
+            return value | {f.encode_name: _respelt(value[f.encode_name], f.type) for f in own}
+    return value
+
+
+def _bare(word: str) -> str:
+    return re.sub("[ _]", "-", word.strip().lower())

@@ -13,6 +13,8 @@ from displays.wall.files.schema import VERSION, LayoutKeys
 from displays.wall.files.source import PASTED
 
 _LARGEST = 1e9
+# A key of 33 parts. tomllib takes time and memory with the square of their count.
+_DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){32}""")
 _SPELLINGS = {"center": "centre"}
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _PLAIN_WORDS = {
@@ -49,6 +51,8 @@ def layout_keys(text: str) -> LayoutKeys:
 
 
 def _parse(text: str) -> dict[str, Any]:
+    if _DEEP_KEY.search(text.translate(PASTED)):
+        raise DisplayError("a key has more than 32 dotted parts. Is it a layout?")
     try:
         try:
             return tomllib.loads(text)
