@@ -56,7 +56,9 @@ def name_and_unit(header: str) -> tuple[str, str | None]:
     text = unicodedata.normalize("NFKC", header[:200]).replace("%", " pct")
     words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", text).casefold())
     unit = UNITS.get(words[-1]) if len(words) > 1 else None
-    name = "".join(word for word in (words[:-1] if unit else words) if word != "in")
+    while unit and len(words) > 1 and UNITS.get(words[-1]) == unit:  # Twice, in "height_m (m)".
+        words.pop()
+    name = "".join(word for word in words if word != "in")
     return name, unit or ("km" if name == "diamcircimg" else None)
 
 

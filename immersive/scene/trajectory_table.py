@@ -16,7 +16,7 @@ from immersive.geometry.body import body_from_local
 from immersive.geometry.local_frame import LocalFrame
 from immersive.geometry.rotations import local_from_camera, pose_of
 from immersive.geometry.vectors import Array
-from immersive.scene.catalogue_fields import METRES, name_and_unit
+from immersive.scene.catalogue_fields import METRES, UNITS, name_and_unit
 from immersive.scene.catalogue_numbers import NumberError, angle_deg, decimal_mark, number, tidy
 from immersive.scene.conventions import Conventions
 from immersive.scene.flight_file import MAX_BYTES
@@ -26,6 +26,7 @@ from immersive.terrain.surface import Surface
 
 _TITLE_LINES = 100
 _COMMENT = re.compile(r"\s*#(?![A-Z/0]+[!?]|N/A)")  # Not a spreadsheet's #DIV/0!
+_OTHER_TIME = re.compile(r"(?i)\s*+(t|time|timestamp)[ _(\[]++([mun]s|min|h|hours|days)\b")
 # Days as spreadsheets count them, Modified Julian Dates and Julian Dates.
 _DAY_COUNTS = (20_000, 80_000), (2_400_000, 2_500_000)
 _SPELLINGS = {
@@ -72,7 +73,9 @@ class _Table:
             if role is not None and self.columns.setdefault(role, index) != index:
                 first = headers[self.columns[role]]
                 raise ImmersiveError(f"{path} has both {first!r} and {header!r}. Keep one.")
-        self._headers, self.lines, self._rows = headers, list[int](), list[list[str]]()
+        self._headers, self.lines, self._rows = [*headers], list[int](), list[list[str]]()
+        if "time" not in self.columns and (odd := next(filter(_OTHER_TIME.match, headers), None)):
+            raise ImmersiveError(f"{path} has {odd!r}. Give times in UTC, or in seconds as time_s.")
         for line, cells in _rows(text, skipped + 1, delimiter):
             if not any(map(tidy, cells)) or _COMMENT.match(cells[0]) or cells == headers:
                 continue
@@ -80,6 +83,9 @@ class _Table:
                 raise ImmersiveError(
                     f"{path} has {len(cells)} values on line {line}, under {len(headers)} names."
                 )
+            if not self._rows and _are_units(cells):
+                self._add_units(line, cells)
+                continue
             self.lines.append(line)
             self._rows.append(cells + [""] * (len(headers) - len(cells)))
             check_count(len(self._rows), path)
@@ -103,6 +109,8 @@ class _Table:
         header = self.header(role)
         unit, values = name_and_unit(header)[1], []
         is_length = (role[0] in "xyz" and role != "yaw") or role in ("height", "altitude")
+        if unit and unit not in (METRES if is_length else ("deg", "rad")):
+            raise ImmersiveError(f"{self.path} has {header!r}, which is in the wrong kind of unit.")
         for line, cell in zip(self.lines, self.cells(role), strict=True):
             try:
                 if role in _ANGLES:
@@ -121,6 +129,16 @@ class _Table:
 
     def refusal(self, line: int, cause: str) -> ImmersiveError:
         return ImmersiveError(f"{self.path}, line {line}: {cause}")
+
+    def _add_units(self, line: int, cells: list[str]) -> None:
+        for role, index in self.columns.items():
+            header, word = self._headers[index], _unit_word("".join(cells[index : index + 1]))
+            if role == "time" and word in ("s", "sec", "seconds"):
+                self._headers[index] = f"{header} (s)"
+            elif word in UNITS and name_and_unit(header)[1] in (None, UNITS[word]):
+                self._headers[index] = f"{header} ({word})"
+            elif word not in ("", "°", "utc"):
+                raise self.refusal(line, f"{word[:20]!r} is not the unit of {header}.")
 
     def _header(self, text: str) -> tuple[int, str, list[str]]:
         for skipped, line in enumerate(islice(io.StringIO(text), _TITLE_LINES)):
@@ -200,6 +218,15 @@ def _times_s(table: _Table, start_et_s: float) -> Array:
     if len(back := np.flatnonzero(np.diff(times_s) < 0)):
         raise table.refusal(table.lines[back[0] + 1], "time runs backward. Sort the rows by time.")
     return times_s
+
+
+def _unit_word(cell: str) -> str:
+    return tidy(cell).strip("()[]").casefold()
+
+
+def _are_units(cells: list[str]) -> bool:
+    words = set(map(_unit_word, cells))
+    return bool(words & {*UNITS, "s", "°"}) and not re.search(r"\d", "".join(words))
 
 
 def _role(header: str) -> str | None:

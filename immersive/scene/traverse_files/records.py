@@ -57,6 +57,19 @@ def role_of(key: str) -> tuple[str, int, float] | None:
     return _ROLES.get(name + (unit or ""))
 
 
+def with_unit(key: str, unit: str) -> str:
+    """Return a header, joined to the unit that stands in a row below it."""
+    if not tidy(unit) or not (own := role_of(key)) or len(_SPELLINGS[own[0]][1]) == 1:
+        return key
+    word = _SPELLINGS[own[0]][0].split()[own[1]]
+    given = role_of(f"{word} {unit}")
+    if given and name_and_unit(key) == (word, None):
+        return f"{key} {unit}"
+    if given is None or given[2] != own[2]:
+        raise BadTraverseError(f"has {unit[:20]!r} under {key[:40]!r}, which is not its unit")
+    return key
+
+
 def axis_of(key: str) -> str | None:
     found = re.fullmatch("(?:body|me)?([xyz])(?:body|me)?", name_and_unit(key)[0])
     return found[1] if found else None

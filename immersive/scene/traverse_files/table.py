@@ -8,7 +8,13 @@ from itertools import islice, zip_longest
 from immersive.scene.catalogue_fields import UNITS
 from immersive.scene.catalogue_numbers import NumberError, decimal_mark, number, tidy
 from immersive.scene.catalogue_tables import split_rows
-from immersive.scene.traverse_files.records import BadTraverseError, axis_of, role_of, value_of
+from immersive.scene.traverse_files.records import (
+    BadTraverseError,
+    axis_of,
+    role_of,
+    value_of,
+    with_unit,
+)
 from immersive.scene.traverse_files.shapes import Shapes, at
 
 _TITLE_LINES, _MOST_COLUMNS = 1000, 1000
@@ -33,10 +39,7 @@ def read_table(text: str) -> Shapes:
     ]
     if body and _are_units(body[0][1]):
         units = zip_longest(headers, body.pop(0)[1][: len(headers)], fillvalue="")
-        headers = [
-            f"{key} {unit}" if role_of(key) and role_of(f"{key} {unit}") else key
-            for key, unit in units
-        ]
+        headers = [with_unit(key, unit) for key, unit in units]
     numeric = [
         n for n, role in enumerate(roles) if role.endswith(("_s", "_m")) or axis_of(headers[n])
     ]
