@@ -16,7 +16,7 @@ from immersive.scene.toml_files import checked
 _MAX_BYTES, _LABEL_CHARACTERS = 64 << 20, 1 << 20
 # A frame of more pixels than this is not supersampled unless the user asks.
 _LARGE_PX = 1 << 22
-_NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+_NUMBER = r"[-+]?(?:\d++\.?\d*+|\.\d+)(?:[eE][-+]?\d+)?"
 _NAMES = {
     "matrix": "cameramatrix k mtx m1 k1 intrinsics intrinsicmatrix",
     "terms": "distortioncoefficients distcoeffs distcoeff d dist d1 distortion",
@@ -36,8 +36,9 @@ def read_calibration(path: Path) -> CameraSpec:
     """Return the plain camera behind this lens, with automatic exposure. A pose is left out."""
     text = read_text(path, _MAX_BYTES)[:_LABEL_CHARACTERS]
     try:
-        is_cahv = re.search(r"(?im)^\s*(MODEL_COMPONENT_1|A)\s*=", text)
-        (width, height), lens = _cahvor(text) if is_cahv else _opencv(text)
+        is_cahv = re.search(r"(?im)^[ \t]*+(MODEL_COMPONENT_1|A)\s*=", text)
+        with np.errstate(all="ignore"):  # What overflows is refused below.
+            (width, height), lens = _cahvor(text) if is_cahv else _opencv(text)
     except _UnreadableError as error:
         raise ImmersiveError(f"{path} {error}") from None
     samples = 1 if width * height > _LARGE_PX else 2
@@ -67,11 +68,11 @@ def _opencv(text: str) -> tuple[list[float], dict[str, Any]]:
     size = found["width"] + found["height"] or found["size"]
     if len(size) != 2:
         raise _UnreadableError("does not give the image's size. Add image_width and image_height.")
-    named = str(table.get("distortionmodel") or "plumb_bob").strip().lower()
+    named = _word(table.get("distortionmodel") or "plumb_bob")
     if named not in _ROS_MODELS:
         known = ", ".join(_ROS_MODELS)
         raise _UnreadableError(f"has the distortion_model {named[:40]!r}. These are read: {known}.")
-    fisheye = str(table.get("fisheyemodel", "0")).strip().lower() in ("1", "true")
+    fisheye = _word(table.get("fisheyemodel", "0")) in ("1", "true")
     if any(terms[12:]):
         raise _UnreadableError("has a tilted sensor. Calibrate without CALIB_TILTED_MODEL.")
     return size, {
@@ -93,12 +94,17 @@ def _table(text: str) -> dict[Any, Any]:
             root = ElementTree.fromstring(re.sub(r"^\s*<\?xml.*?\?>", "", text))
             return {node.tag: node.findtext("data", node.text or "") for node in root}
         # OpenCV's first line is not YAML. The base loader makes nothing but strings.
-        text = re.sub(r"(?m)^\s*%YAML.*", "", text).expandtabs(3).replace("\xa0", " ")
+        text = re.sub(r"(?m)^[ \t]*+%YAML.*", "", text).expandtabs(3).replace("\xa0", " ")
         table = next(filter(None, yaml.load_all(text, yaml.BaseLoader)), None)
     except (yaml.YAMLError, ElementTree.ParseError, RecursionError) as error:
         cause = " ".join(str(error).replace('in "<unicode string>",', "at").split())[:200]
         raise _UnreadableError(f"is not YAML, JSON or XML: {cause}") from None
     return table if isinstance(table, dict) else {}
+
+
+def _word(value: Any) -> str:
+    """A list is never written out: through YAML's aliases, a few lines can hold billions."""
+    return value.strip().lower() if isinstance(value, str) else "a table"
 
 
 def _numbers(value: Any, name: str, depth: int = 0) -> list[float]:

@@ -15,7 +15,7 @@ from immersive.files import read_text
 _MAX_BYTES = 64 << 20  # Clock kernels reach a few megabytes.
 _MAX_NAME = 32
 _TOKEN = re.compile(r"'(?:[^']|'')*'|\+=|[=()']|(?:(?!\+=)[^\s,=()'])+")
-_VALUE = re.compile(r"'.*'|@\S+|[+-]?(\d+\.?\d*|\.\d+)([DE][+-]?\d+)?", re.IGNORECASE | re.ASCII)
+_VALUE = re.compile(r"'.*'|@\S+|[+-]?(\d++\.?\d*+|\.\d+)([DE][+-]?\d+)?", re.IGNORECASE | re.ASCII)
 
 
 @dataclass(frozen=True)

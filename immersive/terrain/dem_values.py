@@ -15,7 +15,7 @@ _OTHER_BAND = re.compile("slope|aspect|err|sigma|uncert|count|shade|rough|mask",
 _PDS3_UNIT = re.compile(r'OBJECT\s*=\s*IMAGE\s(?:(?!END_OBJECT).)*?\sUNIT\s*=\s*"?(\w+)', re.DOTALL)
 _SPECIAL_CONSTANT = re.compile(
     r"(?:(?:missing|invalid|unknown|error|saturated|applicable)_constant|_saturation|\bcore_null)"
-    r'\s*[=>]\s*"?([-+]?\d+\.?\d*(?:e[-+]?\d+)?)["\s<]',
+    r'\s*[=>]\s*"?([-+]?\d++\.?\d*+(?:e[-+]?\d+)?)["\s<]',
     re.IGNORECASE,
 )
 # Bodies this large are round: their relief is a small part of their radius.
