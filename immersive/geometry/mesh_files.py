@@ -14,6 +14,7 @@ from immersive.geometry.mesh_edit import joined, transformed
 from immersive.geometry.mesh_gltf import read_gltf
 from immersive.geometry.mesh_plain import read_obj, read_ply
 from immersive.geometry.mesh_sources import (
+    DAMAGE,
     MAX_TRIANGLES,
     OURS_FROM_Y_UP,
     BadModelError,
@@ -31,16 +32,6 @@ _FORMATS: dict[str, tuple[Callable[[Path], list[Node]], Up]] = {
     ".obj": (read_obj, "y"),
     ".ply": (read_ply, "z"),
 }
-# What parsers raise when a file's structure is not what its format promises.
-_DAMAGE = (
-    ArithmeticError,
-    AttributeError,
-    LookupError,
-    NameError,
-    RecursionError,
-    TypeError,
-    ValueError,
-)
 
 
 def read_model(path: Path, up: Up | None = None) -> Model:
@@ -85,7 +76,7 @@ def _explained(path: Path) -> Iterator[None]:
         raise ImmersiveError(f"Cannot read model {path}: {error}") from error
     except OSError as error:
         raise ImmersiveError(f"Cannot read model {path}: {error.strerror or error}.") from error
-    except _DAMAGE as error:
+    except DAMAGE as error:
         raise ImmersiveError(
             f"Cannot read model {path}: it is damaged ({type(error).__name__}: {error}). "
             "Export it again."

@@ -27,6 +27,16 @@ MAX_PICTURE_PIXELS = 8192 * 8192
 MAX_MAP_SIDE = 2048
 MAX_MAP_BYTES = 1 << 30
 
+# What parsers raise when a file's structure is not what its format promises.
+DAMAGE = (
+    ArithmeticError,
+    AttributeError,
+    LookupError,
+    NameError,
+    RecursionError,
+    TypeError,
+    ValueError,
+)
 # Y-up files follow glTF: the model faces +z, so its right is -x.
 OURS_FROM_Y_UP: Array = np.array([[-1.0, 0, 0, 0], [0, 0, 1, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
 

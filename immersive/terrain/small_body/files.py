@@ -1,12 +1,13 @@
 """From a shape's file to a closed mesh in metres that faces outward."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
 from immersive.errors import ImmersiveError
-from immersive.geometry.mesh_sources import BadModelError
+from immersive.geometry.mesh_sources import DAMAGE, BadModelError
 from immersive.terrain.small_body.meshes import moments_of, whole_triangles
 from immersive.terrain.small_body.text_files import Shape, read_text_shape
 from immersive.terrain.small_body.tree import Floats, Triangles
@@ -27,13 +28,14 @@ def read_shape(
     """`read_dsk` is SPICE's reader, which gives kilometres. `report` hears the share read."""
     suffix = path.suffix.lower()
     try:
-        if suffix == ".bds":
-            (vertices, triangles), metres_per_unit = read_dsk(path), 1000.0
-        elif suffix in (".ply", ".stl"):
-            vertices, triangles = _read_by_library(path)
-        else:
-            vertices, triangles = read_text_shape(path, MAX_TRIANGLES, report)
-        return _checked(vertices, triangles, metres_per_unit)
+        with np.errstate(all="ignore"):
+            if suffix == ".bds":
+                (vertices, triangles), metres_per_unit = read_dsk(path), 1000.0
+            elif suffix in (".ply", ".stl"):
+                vertices, triangles = _read_by_library(path)
+            else:
+                vertices, triangles = read_text_shape(path, MAX_TRIANGLES, report)
+            return _checked(vertices, triangles, metres_per_unit)
     except BadModelError as error:
         raise ImmersiveError(f"Cannot read the shape {path}: {error}") from error
     except OSError as error:
@@ -47,9 +49,13 @@ def _read_by_library(path: Path) -> Shape:
         raise BadModelError("PLY and STL files may hold 1 GiB. Convert it to OBJ.")
     try:
         with path.open("rb") as file:
+            stated = re.search(rb"\nelement face (\d{1,12})\b", file.read(1 << 16))
+            file.seek(0)
             mesh = trimesh.load_mesh(file, path.suffix[1:].lower(), process=False)
+        if stated and len(mesh.faces) < int(stated[1]):
+            raise BadModelError("some faces are cut off. Copy or export it again.")
         return np.array(mesh.vertices, np.float64), np.array(mesh.faces, np.int32).reshape(-1, 3)
-    except (ArithmeticError, AttributeError, ImportError, LookupError, TypeError, ValueError) as e:
+    except (*DAMAGE, ImportError) as e:
         raise BadModelError(f"it is damaged ({type(e).__name__}: {e}). Export it again.") from e
 
 
@@ -60,6 +66,8 @@ def _checked(vertices: np.ndarray, triangles: Triangles, scale: float) -> tuple[
         raise BadModelError(f"it has over {MAX_TRIANGLES:,} triangles. Simplify it.")
     if triangles.min() < 0 or triangles.max() >= len(vertices):
         raise BadModelError(f"a face names a vertex that is not among its {len(vertices):,}.")
+    if not np.isfinite(vertices).all():
+        raise BadModelError("some coordinates are NaN or infinite. Clean it up and export again.")
     vertices *= scale
     width_m = float(max(np.ptp(part) for part in vertices.T))
     if not MIN_WIDTH_M <= width_m <= MAX_WIDTH_M:

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -22,7 +23,7 @@ from immersive.terrain.small_body.spec import MAX_RESOLUTION, ShapeSpec
 from immersive.terrain.small_body.tree import Tree, build_tree, nearest_points
 
 MAX_DRAWN_TRIANGLES = 2_000_000
-_EDITION = 1  # Raise it with any change to what is cached.
+_EDITION = 2  # Raise it with any change to what is cached.
 _CELLS_PER_FACET = 2.5
 _LEAST_CELLS = 128
 _SAMPLES = 40_000
@@ -47,7 +48,7 @@ class ShapeModel:
         self._progress = progress or (lambda _title, _share: None)
         self._folder = cache_dir() / "shapes" / self._key()
         try:
-            text = (self._folder / "report.json").read_bytes()
+            text = _intact(self._folder / "report.json").read_bytes()
             self.report = msgspec.json.decode(text, type=ShapeReport)
             self.source, self.map = self._load("source", False), self._load("map", False)
         except (OSError, ValueError, EOFError, msgspec.DecodeError):
@@ -112,6 +113,7 @@ class ShapeModel:
         self.source = self._load("source", False)
         with atomic_write(self._folder / "report.json") as partial:
             partial.write_bytes(msgspec.json.encode(self.report))
+        _seal(self._folder / "report.json")
         stage(1.0, 1.0)
 
     def _measure(
@@ -159,14 +161,35 @@ class ShapeModel:
         normals = meshes.vertex_normals(vertices_m, triangles).astype(np.float32)
         arrays = *build_tree(vertices_m, triangles), normals, ids
         for part, array in zip(_PARTS, arrays, strict=True):
-            with atomic_write(self._folder / f"{name}-{part}.npy") as partial:
+            with atomic_write(path := self._folder / f"{name}-{part}.npy") as partial:
                 np.save(partial, array)
+            _seal(path)
 
     def _load(self, name: str, curved: bool) -> Figure:
         # Copy on write gives arrays of the kind that the kernels were compiled for.
-        paths = (self._folder / f"{name}-{part}.npy" for part in _PARTS)
+        paths = (_intact(self._folder / f"{name}-{part}.npy") for part in _PARTS)
         *tree, normals, ids = (np.asarray(np.load(path, mmap_mode="c")) for path in paths)
         return Figure(Tree(*tree), normals, ids, curved)
+
+
+def _checksum(path: Path) -> bytes:
+    crc = 0
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            crc = zlib.crc32(block, crc)
+    return crc.to_bytes(4)
+
+
+def _seal(path: Path) -> None:
+    with atomic_write(path.with_suffix(".crc")) as partial:
+        partial.write_bytes(_checksum(path))
+
+
+def _intact(path: Path) -> Path:
+    """Compiled code follows these indices unchecked, so a damaged file must never reach it."""
+    if path.with_suffix(".crc").read_bytes() != _checksum(path):
+        raise ValueError(f"{path} is damaged")
+    return path
 
 
 def _stray(of: Tree, other: Tree) -> Stray:
