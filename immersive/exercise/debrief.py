@@ -48,14 +48,16 @@ class _Debrief:
     def __init__(self, tape: Tape, world: World) -> None:
         self._tape, self._world, self._exercise = tape, world, world.scene.exercise
         self._first, last = tape.shot(0).state, tape.shot(len(tape.times_s) - 1).state
-        assert last.duty is not None
+        if last.duty is None:
+            raise ImmersiveError(f"{tape.path} is damaged: its last frame has no progress.")
         self._progress = last.duty.progress
         self._traverse, towers = tape.draft(tape.kept(0))
         self._survey = survey = Survey(world, detail=False)
         survey.towers, survey.sun_body = towers, self._first.sun_body
         self._tracks: dict[str, list[Fix]] = {}
         for fix in tape.all_of(topics.CREW, Fix):
-            self._tracks.setdefault(fix.role, []).append(fix)
+            if fix.role in self._progress.gauges:  # The last frame may not know of it.
+                self._tracks.setdefault(fix.role, []).append(fix)
         self._outside = [r for r in self._tracks if role_of(self._exercise, r).side == "surface"]
 
     def page(self) -> str:

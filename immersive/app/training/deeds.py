@@ -20,6 +20,7 @@ from immersive.scene.traverse import Pin
 from immersive.scene.world import World
 from immersive.simulation.editing import restored
 from immersive.terrain.rock_edits import MAX_EDITS, RockEdits
+from immersive.terrain.rock_rows import MAX_ID
 
 if TYPE_CHECKING:
     from immersive.app.training.host import Host
@@ -31,6 +32,9 @@ def done(host: "Host", state: State, entry: Entry, deed: Deed) -> State:
     """Return the state after it, or raise ImmersiveError."""
     edits, plan = state.rock_edits, state.plan
     for change in deed.rocks:
+        is_its_own = change.placed is None or change.placed.id == change.rock_id
+        if not (is_its_own and 1 <= change.rock_id <= MAX_ID):
+            raise ImmersiveError(f"That change cannot be of the rock {change.rock_id}.")
         edits = restored(edits, change)
     if deed.rocks:
         if max(len(edits.placed), len(edits.removed)) > MAX_EDITS:

@@ -1,6 +1,7 @@
 """What a host and its guests tell each other."""
 
 import math
+from typing import Annotated
 
 import msgspec
 from msgspec.structs import replace
@@ -14,9 +15,10 @@ from immersive.scene.crew import Person, Progress
 from immersive.scene.dig import Dig
 from immersive.scene.plan import Rover
 from immersive.scene.props import Prop
-from immersive.scene.radio_spec import Tower
+from immersive.scene.radio_spec import MAX_TOWERS, Tower
 from immersive.scene.state import Change, Clock, Comfort, State
-from immersive.scene.traverse import Pin
+from immersive.scene.traverse import MAX_PINS, Pin
+from immersive.terrain.rock_edits import MAX_EDITS
 
 # What the host keeps, beside the soil; and the topics of posts.
 WELCOME, EDITS, DRAFT, CHART = "welcome", "rock edits", "draft", "chart"
@@ -113,6 +115,8 @@ class Presence(msgspec.Struct, frozen=True):
 
     def is_sane(self, radius_m: float) -> bool:
         numbers, steering = [*self.driving, self.frame_ms], self.steering
+        if self.comfort is not None:
+            numbers.append(self.comfort.snap_turn_deg)
         if steering is not None:
             numbers += *steering.shift_m, *steering.turn, steering.tip_rad, steering.level_rad
         if (person := self.person) is not None:
@@ -135,7 +139,7 @@ class Deed(msgspec.Struct, frozen=True):
     oldest: int
     person: Person
     command: SharedCommand | None = None
-    rocks: tuple[Change, ...] = ()
-    pins: tuple[Pin, ...] | None = None
-    towers: tuple[Tower, ...] | None = None
+    rocks: Annotated[tuple[Change, ...], msgspec.Meta(max_length=4 * MAX_EDITS)] = ()
+    pins: Annotated[tuple[Pin, ...], msgspec.Meta(max_length=MAX_PINS)] | None = None
+    towers: Annotated[tuple[Tower, ...], msgspec.Meta(max_length=MAX_TOWERS)] | None = None
     jpeg: bytes = b""
