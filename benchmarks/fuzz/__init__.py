@@ -1,0 +1,1 @@
+"""Bad input for every reader and listener: python -m benchmarks.fuzz --help"""
