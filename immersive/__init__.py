@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from devices.haptics.far_end import FarEnd
     from immersive.app.benchmark.tasks import bench
     from immersive.app.cockpit.excavation import Excavation
     from immersive.app.commands.haptics_check import check_haptics
@@ -43,6 +44,7 @@ __all__ = [
     "Capture",
     "Drive",
     "Excavation",
+    "FarEnd",
     "Frame",
     "Haptics",
     "ImmersiveError",
@@ -78,42 +80,43 @@ __all__ = [
     "soil_named",
 ]
 _MODULES = {
-    "app.benchmark.tasks": ("bench",),
-    "app.cockpit.excavation": ("Excavation",),
-    "app.commands.haptics_check": ("check_haptics",),
-    "app.commands.haptics_device": ("Haptics",),
-    "app.layouts": ("check_layout",),
-    "app.planning.drive": ("Drive", "RoverReading"),
-    "app.report": ("RunReport",),
-    "app.rocks": ("Rocks",),
-    "app.sensing.instruments": ("Camera", "Lidar"),
-    "app.simulator": ("Simulator",),
-    "app.training.joining": ("join",),
-    "app.training.replay": ("Replay",),
-    "errors": ("ImmersiveError",),
-    "geometry.local_frame": ("LocalFrame",),
-    "planning.results": ("Map", "Measurement", "Outlook", "TraverseReport"),
-    "regolith.shapes": ("ToolShape",),
-    "regolith.soil": ("Soil",),
-    "regolith.solver": ("Regolith",),
-    "regolith.tools": ("Tool",),
-    "remote.web.instructor": ("Instructor",),
-    "render.frame": ("Frame",),
-    "scene.sightings": ("Probe", "Sighting"),
-    "scene.soils": ("soil_named",),
-    "scene.trajectory": ("Trajectory",),
-    "scene.traverse": ("Pin", "Traverse"),
-    "sensors.capture": ("Capture",),
-    "sensors.lidar": ("Scan",),
-    "terrain.rock_edits": ("PlacedRock",),
-    "terrain.small_body.report": ("ShapeReport",),
+    "devices.haptics.far_end": ("FarEnd",),
+    "immersive.app.benchmark.tasks": ("bench",),
+    "immersive.app.cockpit.excavation": ("Excavation",),
+    "immersive.app.commands.haptics_check": ("check_haptics",),
+    "immersive.app.commands.haptics_device": ("Haptics",),
+    "immersive.app.layouts": ("check_layout",),
+    "immersive.app.planning.drive": ("Drive", "RoverReading"),
+    "immersive.app.report": ("RunReport",),
+    "immersive.app.rocks": ("Rocks",),
+    "immersive.app.sensing.instruments": ("Camera", "Lidar"),
+    "immersive.app.simulator": ("Simulator",),
+    "immersive.app.training.joining": ("join",),
+    "immersive.app.training.replay": ("Replay",),
+    "immersive.errors": ("ImmersiveError",),
+    "immersive.geometry.local_frame": ("LocalFrame",),
+    "immersive.planning.results": ("Map", "Measurement", "Outlook", "TraverseReport"),
+    "immersive.regolith.shapes": ("ToolShape",),
+    "immersive.regolith.soil": ("Soil",),
+    "immersive.regolith.solver": ("Regolith",),
+    "immersive.regolith.tools": ("Tool",),
+    "immersive.remote.web.instructor": ("Instructor",),
+    "immersive.render.frame": ("Frame",),
+    "immersive.scene.sightings": ("Probe", "Sighting"),
+    "immersive.scene.soils": ("soil_named",),
+    "immersive.scene.trajectory": ("Trajectory",),
+    "immersive.scene.traverse": ("Pin", "Traverse"),
+    "immersive.sensors.capture": ("Capture",),
+    "immersive.sensors.lidar": ("Scan",),
+    "immersive.terrain.rock_edits": ("PlacedRock",),
+    "immersive.terrain.small_body.report": ("ShapeReport",),
 }
 
 
 def __getattr__(name: str) -> object:
     for module, names in _MODULES.items():
         if name in names:
-            return getattr(import_module(f"immersive.{module}"), name)
+            return getattr(import_module(module), name)
     raise AttributeError(f"module 'immersive' has no attribute {name!r}")
 
 
