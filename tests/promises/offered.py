@@ -39,7 +39,11 @@ def plain(value):
 
 def class_lines(name, kind):
     fields = [f.name for f in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else ()
-    sources = (inspect.getsource(base) for base in kind.__mro__ if "." in base.__module__)
+    sources = (
+        inspect.getsource(base)
+        for base in kind.__mro__
+        if base.__module__.startswith(("immersive.", "devices."))
+    )
     attributes = set(re.findall(r"self\.(\w+)[,:]? ", "".join(sources))) & DOCUMENTED
     for member in {*dir(kind), *fields, *attributes} - {*dir(Exception), *dir(tuple)}:
         if not member.startswith("_") and member not in INTERNAL:
