@@ -1,6 +1,6 @@
-"""The pictures of docs/gallery.md beyond the Moon's ground: python examples/bodies.py FOLDER [DEM]
+"""The gallery's pictures beyond the Moon's ground: python examples/bodies.py [FOLDER [DEM]]
 
-The DEM is one of Mars.
+Mars is left out unless a DEM of it is named. `immersive fetch mars` brings one.
 """
 
 import sys
@@ -11,7 +11,8 @@ from immersive import Simulator
 SIZE = (1920, 1080)
 
 if __name__ == "__main__":
-    out = Path(sys.argv[1])
+    out = Path(sys.argv[1] if sys.argv[1:] else ".")
+    out.mkdir(parents=True, exist_ok=True)
     with Simulator("rubble-pile") as pile:
         pile.render(size=SIZE, height=1500, fov=36).save(out / "rubble-pile.jpg")
         pile.render(size=SIZE, ride="flight", play=50).save(out / "boulders.jpg")

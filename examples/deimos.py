@@ -1,4 +1,4 @@
-"""PANGU's Deimos enhancement: python examples/deimos.py deimos.obj FOLDER
+"""PANGU's Deimos enhancement: python examples/deimos.py deimos.obj [FOLDER]
 
 It writes the shape as imported, as enhanced, and through a camera with smear and radiation. Then
 it exports the enhanced shape, eight times as finely as the paper's 150 m.
@@ -23,7 +23,12 @@ def pictures(deimos: Simulator, folder: Path, size: int = 1024, quality: str = "
 
 
 if __name__ == "__main__":
-    out = Path(sys.argv[2])
+    if not sys.argv[1:] or not Path(sys.argv[1]).is_file():
+        sys.exit(
+            "Name a shape of Deimos as OBJ, PLY or DSK, in kilometres. None is shipped: fetch "
+            "Peter Thomas's model from the Small Bodies Node of NASA's Planetary Data System."
+        )
+    out = Path(sys.argv[2] if sys.argv[2:] else ".")
     out.mkdir(parents=True, exist_ok=True)
     with Simulator(Path(__file__).with_name("deimos.toml"), sys.argv[1]) as simulator:
         pictures(simulator, out)

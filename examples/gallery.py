@@ -1,4 +1,4 @@
-"""Render the pictures of docs/gallery.md: python examples/gallery.py FOLDER [NAME...]"""
+"""Render the pictures of docs/gallery.md: python examples/gallery.py [FOLDER [NAME...]]"""
 
 import sys
 from pathlib import Path
@@ -53,7 +53,9 @@ def digging(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    out, wanted = Path(sys.argv[1]), sys.argv[2:] or [*CAMP, "apollo-17-sun", "digging"]
+    out = Path(sys.argv[1] if sys.argv[1:] else ".")
+    out.mkdir(parents=True, exist_ok=True)
+    wanted = sys.argv[2:] or [*CAMP, "apollo-17-sun", "digging"]
     camp(out, wanted)
     if "apollo-17-sun" in wanted:
         apollo_17(out)

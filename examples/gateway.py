@@ -1,4 +1,4 @@
-"""An orbit of Gateway's kind, as a CCSDS OEM and a picture: python examples/gateway.py FOLDER
+"""An orbit of Gateway's kind, as a CCSDS OEM and a picture: python examples/gateway.py [FOLDER]
 
 It is the 9:2 southern halo of the circular three-body problem, laid in the Moon's own frame.
 `immersive fetch gateway` brings NASA's reference orbit instead.
@@ -51,7 +51,7 @@ def write_oem(path: Path) -> None:
 
 
 if __name__ == "__main__":
-    out = Path(sys.argv[1])
+    out = Path(sys.argv[1] if sys.argv[1:] else ".")
     out.mkdir(parents=True, exist_ok=True)
     write_oem(out / "gateway.oem")
     with Simulator("lunar-descent") as moon:

@@ -1,4 +1,4 @@
-"""Find a route, report on it, and render it over the slopes: python examples/planning.py FOLDER"""
+"""Find a route, report on it, and draw it over the slopes: python examples/planning.py [FOLDER]"""
 
 import sys
 from pathlib import Path
@@ -24,4 +24,6 @@ def main(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    out = Path(sys.argv[1] if sys.argv[1:] else ".")
+    out.mkdir(parents=True, exist_ok=True)
+    main(out)

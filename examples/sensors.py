@@ -1,4 +1,4 @@
-"""What six instruments make of the polar camp: python examples/sensors.py FILE.jpg"""
+"""What six instruments make of the polar camp: python examples/sensors.py [PICTURE.jpg]"""
 
 import sys
 
@@ -34,4 +34,4 @@ if __name__ == "__main__":
                 Image.fromarray(pixels), (CELL_PX - 4,) * 2, Image.Resampling.LANCZOS
             )
             sheet.paste(cell, (index % 3 * CELL_PX + 2, index // 3 * CELL_PX + 2))
-    sheet.save(sys.argv[1], quality=90)
+    sheet.save(sys.argv[1] if sys.argv[1:] else "sensors.jpg", quality=90)

@@ -1,4 +1,4 @@
-"""Render the gallery's prints, tracks and trench: python examples/tracks.py PICTURE.jpg"""
+"""Render the gallery's prints, tracks and trench: python examples/tracks.py [PICTURE.jpg]"""
 
 import math
 import sys
@@ -36,4 +36,5 @@ if __name__ == "__main__":
     with Simulator("polar-highlands", surface="mare") as simulator:
         disturb(simulator)
         view = {"at": at(-0.5, -0.55), "height": 1.2, "look": (44, -15), "fov": 78}
-        simulator.render(time=TIME, play=13.0, size=(1920, 1080), **view).save(sys.argv[1])
+        frame = simulator.render(time=TIME, play=13.0, size=(1920, 1080), **view)
+        frame.save(sys.argv[1] if sys.argv[1:] else "tracks.jpg")
