@@ -1,25 +1,46 @@
 """The `immersive` command, and `python -m immersive`."""
 
+import _thread
 import signal
 import sys
+import threading
 import time
 
-_WINDING_DOWN_S = 3.0
+_WINDING_DOWN_S, _RETRY_S = 3.0, 0.02
 _INTERRUPTED = 130
 
 
-def main() -> None:
-    heeded_s = -_WINDING_DOWN_S
+class CtrlC:
+    """It raises KeyboardInterrupt once, and somewhere that lets it out."""
 
-    def interrupt(*_: object) -> None:
-        """A second Ctrl-C in haste would break off the cleaning up after the first."""
-        nonlocal heeded_s
-        if time.monotonic() > heeded_s + _WINDING_DOWN_S:
-            heeded_s = time.monotonic()
+    def __init__(self) -> None:
+        self._deaf_until_s = 0.0
+
+    def heard(self, *_: object) -> None:
+        # A second one in haste would break off the cleaning up after the first.
+        if time.monotonic() > self._deaf_until_s:
+            self._deaf_until_s = time.monotonic() + _WINDING_DOWN_S
             raise KeyboardInterrupt
 
+    def swallowed(self, unraisable: "sys.UnraisableHookArgs") -> None:
+        """Python drops what is raised in a finaliser or a callback, and the compiler runs many."""
+        if unraisable.exc_type is not KeyboardInterrupt:
+            sys.__unraisablehook__(unraisable)
+            return
+        timer = threading.Timer(_RETRY_S, self._again)
+        timer.daemon = True
+        timer.start()
+
+    def _again(self) -> None:
+        self._deaf_until_s = 0.0
+        _thread.interrupt_main()
+
+
+def main() -> None:
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-        signal.signal(signal.SIGINT, interrupt)
+        ctrl_c = CtrlC()
+        signal.signal(signal.SIGINT, ctrl_c.heard)
+        sys.unraisablehook = ctrl_c.swallowed
     try:
         from immersive.app import cli
 
