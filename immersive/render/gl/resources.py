@@ -86,6 +86,9 @@ class Texture:
         self.internal_format, self.size = internal_format, size
         self.name = owner.create(GL.glCreateTextures, GL.glDeleteTextures, GL.GL_TEXTURE_2D_ARRAY)
         GL.glTextureStorage3D(self.name, mip_levels, internal_format, *size)
+        if linear:
+            # A filter reads past what was written. New storage may hold NaN, which no weight hides.
+            GL.glClearTexImage(self.name, 0, GL.GL_RGBA, GL.GL_FLOAT, None)
         near = GL.GL_LINEAR if linear else GL.GL_NEAREST
         far = GL.GL_LINEAR_MIPMAP_LINEAR if mip_levels > 1 else near
         GL.glTextureParameteri(self.name, GL.GL_TEXTURE_MAG_FILTER, near)
