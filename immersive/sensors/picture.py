@@ -39,7 +39,7 @@ class PictureMaker:
         self._bytes.bind_storage(0)
         program = self._developer("pack", spec, None, dn)
         program.set_ints(3, channels)
-        program.dispatch(-(-quads // 256))
+        program.dispatch(-(-quads // 512))
         self._readback.copy(self._bytes)
         meanwhile()
         pixels = self._readback.wait_for(spec.height * spec.width * channels, np.uint8)

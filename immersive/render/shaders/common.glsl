@@ -6,6 +6,9 @@ float largest(vec4 v) { return max(max(v.x, v.y), max(v.z, v.w)); }
 
 float largest(vec2 v) { return max(v.x, v.y); }
 
+// From 0 at `high` to 1 at `low`. GLSL leaves smoothstep undefined with its edges that way round.
+float smoothfall(float high, float low, float x) { return smoothstep(-high, -low, -x); }
+
 float luminance(vec3 rgb) { return dot(rgb, vec3(0.2126, 0.7152, 0.0722)); }
 
 // Built-in inverse functions may be 1e-4 rad out, which is 2% of the Sun's radius.

@@ -35,7 +35,7 @@ Grain grain_on(ivec2 origin, vec2 offset_m, vec2 along_m, vec2 across_m, float s
     int first = max(int(ceil(log2(pixel_m / (8.0 * FINEST_GRAIN_M)) / 3.0)), 0);
     for (int scale = first; scale < min(first + GRAIN_SCALES, 8); ++scale) {
         float texel_m = FINEST_GRAIN_M * exp2(3.0 * float(scale));
-        float strength = smoothstep(8.0, 4.0, pixel_m / texel_m);
+        float strength = smoothfall(8.0, 4.0, pixel_m / texel_m);
         if (scale >= SOIL_SCALES) strength *= smoothstep(0.6, 2.0, spacing_m / texel_m);
         if (strength == 0.0) continue;
         int pattern = scale < SOIL_SCALES ? PATTERN_SOIL : PATTERN_PITTED;

@@ -99,7 +99,7 @@ void main() {
         // Deep in a poured bed the density is about 5, and a particle on its own has 1.
         float density, loose = looseness(me);
         vec3 inward = mean_near(vec3(0.0), density).xyz / usual_radius_m;
-        apart = smoothstep(mix(1.9, 7.0, loose), mix(1.2, 3.2, loose), density);
+        apart = smoothfall(mix(1.9, 7.0, loose), mix(1.2, 3.2, loose), density);
         bool buried = apart == 0.0 && density > 4.4 && dot(inward, inward) < 0.008;
         if (!buried) {
             vec3 place_m = chart_from_point(render_from_plot(own.position_m));

@@ -85,10 +85,10 @@ vec4 leaning(vec4 mean_m, vec3 at_m) {
         int sheet = findLSB(left);
         float side = sign(sheet_place_m(sheet, own.position_m).y);
         vec2 place_m = sheet_place_m(sheet, own.position_m + at_m);
-        float nearness = smoothstep(2.5 * r, r, side * place_m.y) * smoothstep(0.2 * r, -0.6 * r, place_m.x);
+        float nearness = smoothfall(2.5 * r, r, side * place_m.y) * smoothfall(0.2 * r, -0.6 * r, place_m.x);
         lean_on(side * sheet_normal(sheet), nearness, at_m, mean_m);
     }
-    lean_on(vec3(0, 0, 1), smoothstep(2.5 * r, r, own.position_m.z + at_m.z - ground_m), at_m, mean_m);
+    lean_on(vec3(0, 0, 1), smoothfall(2.5 * r, r, own.position_m.z + at_m.z - ground_m), at_m, mean_m);
     return mean_m;
 }
 

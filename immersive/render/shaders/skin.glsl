@@ -74,7 +74,7 @@ Skin stone_skin(Hit hit, vec3 up, float pixel_m) {
 
     // Soil banks up round a rock's foot, and lies in its hollows and on its flat tops.
     float clear = (dot(from_centre_m, up) - (SMALL_BODY != 0 ? rock_ground(hit.instance).w : hit.instance.ground_m)) / size_m;
-    float dust = max(smoothstep(0.12, 0.0, clear + 0.1 * bumps.w), luck.w * smoothstep(0.75, 1.05, dot(normal, up) - 0.3 * bumps.w));
+    float dust = max(smoothfall(0.12, 0.0, clear + 0.1 * bumps.w), luck.w * smoothstep(0.75, 1.05, dot(normal, up) - 0.3 * bumps.w));
     return Skin(normal, albedo, vec3(0.5 * material.metallic), material.roughness, 1.0, min(dust, 0.85), color.a, vec3(0.0));
 }
 

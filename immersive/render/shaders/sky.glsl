@@ -80,7 +80,7 @@ vec3 earth_limb(vec3 direction, float pixel_rad) {
         sum += (through - left) * exp(-0.5 * AIR_DEPTH * above * air_masses(radius, dot(at, earth_sun_direction) / radius));
         through = left;
     }
-    float shown = clamp(0.5 + height / pixel, 0.0, 1.0) * smoothstep(8.0, 4.0, pixel);
+    float shown = clamp(0.5 + height / pixel, 0.0, 1.0) * smoothfall(8.0, 4.0, pixel);
     return shown * earth_irradiance_w_m2 * RESCATTER * 3.0 / (16.0 * PI) * (1.0 + square(dot(direction, earth_sun_direction))) * sum;
 }
 

@@ -59,7 +59,7 @@ void add_tread(inout Grain grain, Tread tread, vec2 offset_m, vec2 along_m, vec2
     vec2 ends = x + vec2(-0.5, 0.5) * span, lit = toward < 0.0 ? -ends.yx : ends;
     float light = (light_up_to(lit.y, shadow) - light_up_to(lit.x, shadow)) / span;
     // A box lets through a little of what is finer than itself, which would show as moire.
-    ribbed *= smoothstep(1.0, 0.5, span);
+    ribbed *= smoothfall(1.0, 0.5, span);
 
     float rough = 1.0 - (boot ? 0.45 : 0.25) * pressed;
     grain.sunlight = mix(1.0, grain.sunlight, rough) * mix(1.0, 1.25 * light / (1.0 + 0.25 * light), ribbed);

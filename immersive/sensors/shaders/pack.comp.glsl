@@ -1,7 +1,7 @@
 // The picture as bytes without gaps, top row first. An invocation packs four pixels.
 #include "develop.glsl"
 
-layout(local_size_x = 256) in;
+layout(local_size_x = 512) in;  // So that the largest picture takes no more than 65,535 groups.
 layout(location = 3) uniform ivec4 job;  // x: bytes a pixel, 1 or 3
 layout(std430, binding = 0) writeonly buffer Bytes { uint words[]; };
 
