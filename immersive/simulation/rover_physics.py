@@ -6,6 +6,7 @@ All is in a patch's flat frame. docs/models.md has the equations.
 import math
 
 from immersive.geometry.vectors import Array, Vec3
+from immersive.terrain.algebra import cross, dot
 from immersive.terrain.compiled import helper, kernel
 
 LONGEST_STEP_S = 0.002
@@ -35,18 +36,8 @@ def _add(a: Vec3, b: Vec3, times: float) -> Vec3:
 
 
 @helper
-def _dot(a: Vec3, b: Vec3) -> float:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-
-
-@helper
-def _cross(a: Vec3, b: Vec3) -> Vec3:
-    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
-
-
-@helper
 def _unit(a: Vec3) -> Vec3:
-    return _add((0.0, 0.0, 0.0), a, 1 / math.sqrt(_dot(a, a) + 1e-30))
+    return _add((0.0, 0.0, 0.0), a, 1 / math.sqrt(dot(a, a) + 1e-30))
 
 
 @helper
@@ -90,9 +81,9 @@ def _on_rock(
             if rocks_m[j, i] > hub_m[2] - radius_m:
                 top_m = (i - half) * spacing_m, (j - half) * spacing_m, min(rocks_m[j, i], hub_m[2])
                 inward_m = _add(hub_m, top_m, -1.0)
-                aside_m = _dot(inward_m, axle)
+                aside_m = dot(inward_m, axle)
                 inward_m = _add(inward_m, axle, -aside_m)
-                tread_m = radius_m - math.sqrt(_dot(inward_m, inward_m))
+                tread_m = radius_m - math.sqrt(dot(inward_m, inward_m))
                 wall_m = width_m / 2 - abs(aside_m)
                 if min(tread_m, wall_m) > deepest_m:
                     deepest_m = min(tread_m, wall_m)
@@ -114,22 +105,20 @@ def _wheel_n(
     spacing_m, mass_kg, radius_m, width_m = settings[0], settings[2], settings[3], settings[4]
     step_s = settings[11]
     soil, above_m = _plane(heights_m[0], spacing_m, hub_m, 0.4 * radius_m)
-    sinkage_m = max(radius_m * math.sqrt(max(1 - _dot(soil, axle) ** 2, 0.1)) - above_m, 0.0)
+    sinkage_m = max(radius_m * math.sqrt(max(1 - dot(soil, axle) ** 2, 0.1)) - above_m, 0.0)
     stiffness, sunk_m = KC_N_M2 + KPHI_N_M3 * width_m, min(sinkage_m, 0.25 * radius_m)
     length_m = math.sqrt(2 * radius_m * sunk_m)
     soil_n = 2 / 3 * stiffness * length_m * sinkage_m
     damping = _SOIL_N_S_M * mass_kg * min(sinkage_m / 0.003, 1.0)
-    soil_n = max(soil_n - damping * _dot(velocity_m_s, soil), 0.0)
+    soil_n = max(soil_n - damping * dot(velocity_m_s, soil), 0.0)
     rock, depth_m = _on_rock(heights_m[1], spacing_m, hub_m, axle, radius_m, width_m)
-    rock_n = (
-        _TYRE_N_M * depth_m - _SOIL_N_S_M * _dot(velocity_m_s, rock) * (depth_m > 0)
-    ) * mass_kg
+    rock_n = (_TYRE_N_M * depth_m - _SOIL_N_S_M * dot(velocity_m_s, rock) * (depth_m > 0)) * mass_kg
     rock_n = max(rock_n, 0.0)
 
     # The tread shears what it stands on, and rolls the sheared soil out behind.
-    normal = rock if rock_n > soil_n and abs(_dot(rock, axle)) < 0.9 else soil
-    ahead, tread_m_s = _unit(_cross(normal, axle)), wheel[SPIN_RATE] * radius_m
-    rolling_m_s, skid_m_s = _dot(velocity_m_s, ahead), -_dot(velocity_m_s, _cross(ahead, normal))
+    normal = rock if rock_n > soil_n and abs(dot(rock, axle)) < 0.9 else soil
+    ahead, tread_m_s = _unit(cross(normal, axle)), wheel[SPIN_RATE] * radius_m
+    rolling_m_s, skid_m_s = dot(velocity_m_s, ahead), -dot(velocity_m_s, cross(ahead, normal))
     kept = 1 / (1 + step_s * abs(tread_m_s) / max(length_m / 2, 0.02)) * (soil_n + rock_n > 0)
     shear_m = (wheel[SHEAR] + step_s * (tread_m_s - rolling_m_s)) * kept
     side_m = (wheel[SIDE_SHEAR] + step_s * skid_m_s) * kept
@@ -148,18 +137,18 @@ def _wheel_n(
         (soil, soil_n, soil_grip_n),
         (rock, rock_n, _ROCK_FRICTION * rock_n),
     ):
-        ahead = _unit(_cross(normal, axle))
-        grip_n *= used * (abs(_dot(normal, axle)) < 0.9)
+        ahead = _unit(cross(normal, axle))
+        grip_n *= used * (abs(dot(normal, axle)) < 0.9)
         own_n = _add(
-            _add((0.0, 0.0, 0.0), ahead, grip_n * shear_m), _cross(ahead, normal), grip_n * side_m
+            _add((0.0, 0.0, 0.0), ahead, grip_n * shear_m), cross(ahead, normal), grip_n * side_m
         )
         force_n, pull_n = _add(_add(force_n, own_n, 1.0), normal, load_n), pull_n + grip_n * shear_m
-        moment = _add(moment, _cross(normal, own_n), -radius_m)
+        moment = _add(moment, cross(normal, own_n), -radius_m)
     # The work of pressing the rut.
     rut_n = stiffness * sunk_m**2 / 2 * math.tanh(rolling_m_s / 0.05)
     wheel[SINKAGE], wheel[LOAD] = sinkage_m, soil_n + rock_n
     wheel[SLIP] = (tread_m_s - rolling_m_s) / max(abs(tread_m_s), abs(rolling_m_s), 0.02)
-    return _add(force_n, _unit(_cross(soil, axle)), -rut_n), moment, pull_n
+    return _add(force_n, _unit(cross(soil, axle)), -rut_n), moment, pull_n
 
 
 @kernel
@@ -195,7 +184,7 @@ def advance(
             wheel[STEER] += min(max(steer, -_STEER_RAD_S * step_s), _STEER_RAD_S * step_s)
             cos, sin = math.cos(wheel[STEER]), math.sin(wheel[STEER])
             arm_m = _add(_turned(body, _row(hubs_m, n)), up, wheel[LIFT])
-            hub_m_s = _add(_add(velocity_m_s, _cross(turning, arm_m), 1.0), up, wheel[LIFT_RATE])
+            hub_m_s = _add(_add(velocity_m_s, cross(turning, arm_m), 1.0), up, wheel[LIFT_RATE])
             hub_m, axle = _add(centre_m, arm_m, 1.0), _turned(body, (cos, sin, 0.0))
             ground_n, own, pull_n = _wheel_n(heights_m, settings, wheel, hub_m, hub_m_s, axle)
 
@@ -211,37 +200,37 @@ def advance(
             past_m = wheel[LIFT] - min(max(wheel[LIFT], -_TRAVEL_M), _TRAVEL_M)
             strut_n = spring * (_SAG_M + wheel[LIFT] + _STOP_STIFFER * past_m)
             strut_n += damper * wheel[LIFT_RATE] * (3.0 if past_m else 1.0)
-            unsprung_n = _dot(ground_n, up) - strut_n
+            unsprung_n = dot(ground_n, up) - strut_n
             wheel[LIFT_RATE] += step_s * (unsprung_n / wheel_kg - gravity_m_s2 * up[2])
             passed_n = _add(ground_n, up, -unsprung_n)
             force_n = _add(force_n, passed_n, 1.0)
-            moment = _add(_add(moment, own, 1.0), _cross(arm_m, passed_n), 1.0)
+            moment = _add(_add(moment, own, 1.0), cross(arm_m, passed_n), 1.0)
 
         for n in range(len(hull_m)):
             arm_m = _turned(body, _row(hull_m, n))
             at_m = _add(centre_m, arm_m, 1.0)
             if at_m[2] < _height_m(heights_m[2], spacing_m, at_m[0], at_m[1]):
                 normal, above_m = _plane(heights_m[2], spacing_m, at_m, spacing_m)
-                slide_m_s = _add(velocity_m_s, _cross(turning, arm_m), 1.0)
-                closing_m_s = -_dot(slide_m_s, normal)
+                slide_m_s = _add(velocity_m_s, cross(turning, arm_m), 1.0)
+                closing_m_s = -dot(slide_m_s, normal)
                 push_n = mass_kg * max(
                     _HULL_N_M * min(-above_m, 0.2) + _HULL_N_S_M * closing_m_s, 0
                 )
                 slide_m_s = _add(slide_m_s, normal, closing_m_s)
-                drag = _HULL_FRICTION * push_n / math.sqrt(_dot(slide_m_s, slide_m_s) + 0.01)
+                drag = _HULL_FRICTION * push_n / math.sqrt(dot(slide_m_s, slide_m_s) + 0.01)
                 own = _add(_add((0.0, 0.0, 0.0), normal, push_n), slide_m_s, -drag)
-                force_n, moment = _add(force_n, own, 1.0), _add(moment, _cross(arm_m, own), 1.0)
+                force_n, moment = _add(force_n, own, 1.0), _add(moment, cross(arm_m, own), 1.0)
 
         # Along its struts the body moves without its wheels, and across them with them.
         gain_m_s = _add((0.0, 0.0, -gravity_m_s2 * step_s), force_n, step_s / mass_kg)
-        gain_m_s = _add(gain_m_s, up, step_s * _dot(force_n, up) * (1 / sprung_kg - 1 / mass_kg))
+        gain_m_s = _add(gain_m_s, up, step_s * dot(force_n, up) * (1 / sprung_kg - 1 / mass_kg))
         spin = (0.0, 0.0, 0.0)
         for axis in range(3):
             way = _row(body, axis)
-            spin = _add(spin, way, step_s * _dot(moment, way) / inertias[axis])
+            spin = _add(spin, way, step_s * dot(moment, way) / inertias[axis])
         for n in range(len(wheels)):
-            carried_m_s = _add(gain_m_s, _cross(spin, _turned(body, _row(hubs_m, n))), 1.0)
-            wheels[n, LIFT_RATE] -= _dot(carried_m_s, up)
+            carried_m_s = _add(gain_m_s, cross(spin, _turned(body, _row(hubs_m, n))), 1.0)
+            wheels[n, LIFT_RATE] -= dot(carried_m_s, up)
             wheels[n, LIFT] += step_s * wheels[n, LIFT_RATE]
         velocity_m_s, turning = _add(velocity_m_s, gain_m_s, 1.0), _add(turning, spin, 1.0)
         centre_m = _add(centre_m, velocity_m_s, step_s)
@@ -249,7 +238,7 @@ def advance(
         if centre_m[2] < floor_m:  # However hard it lands, it stays above the ground.
             centre_m = centre_m[0], centre_m[1], floor_m
             velocity_m_s = velocity_m_s[0], velocity_m_s[1], max(velocity_m_s[2], 0.0)
-        up, forward = _unit(_add(up, _cross(turning, up), step_s)), _row(body, FORWARD)
-        right = _unit(_cross(_add(forward, _cross(turning, forward), step_s), up))
-        for n, row in enumerate((right, _cross(up, right), up, centre_m, velocity_m_s, turning)):
+        up, forward = _unit(_add(up, cross(turning, up), step_s)), _row(body, FORWARD)
+        right = _unit(cross(_add(forward, cross(turning, forward), step_s), up))
+        for n, row in enumerate((right, cross(up, right), up, centre_m, velocity_m_s, turning)):
             body[n, 0], body[n, 1], body[n, 2] = row

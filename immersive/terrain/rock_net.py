@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from immersive.geometry.mesh import Mesh
 from immersive.geometry.vectors import Array
+from immersive.terrain.algebra import dot
 from immersive.terrain.compiled import kernel
 
 Indices = NDArray[np.int64]
@@ -150,7 +151,7 @@ def _split_creases(
             if t < 0:
                 break
             group = 0
-            while group < groups and _dot(facing[t], facing[leaders[group]]) < _CREASE_COSINE:
+            while group < groups and dot(facing[t], facing[leaders[group]]) < _CREASE_COSINE:
                 group += 1
             if group == groups:
                 leaders[group], source[made + group] = t, vertex
@@ -180,8 +181,3 @@ def _stray(
     sides = np.einsum("pfkx,px->pfk", inward[fans], points) - offsets[fans]
     apart = np.hypot(np.minimum(sides[..., :3].min(axis=2), 0), sides[..., 3]).min(axis=1)
     return float(np.quantile(apart, 0.99))
-
-
-@kernel
-def _dot(a: Array, b: Array) -> float:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from immersive.geometry.mesh import Mesh
-from immersive.geometry.vectors import Array, Vec3, VectorLike, cross, unit, vec3
+from immersive.geometry.vectors import Array, Vec3, cross, unit, vec3
+from immersive.terrain import algebra
 from immersive.terrain.compiled import kernel
 from immersive.terrain.rock_cells import CELL_DIAMETERS, Cell
 from immersive.terrain.rock_edits import RockEdits
@@ -210,30 +211,20 @@ def _trace_rock(
                 )
                 ab = (corners[1, 0] - a[0], corners[1, 1] - a[1], corners[1, 2] - a[2])
                 ac = (corners[2, 0] - a[0], corners[2, 1] - a[1], corners[2, 2] - a[2])
-                normal = _cross(ab, ac)
-                facing = -_dot(d, normal)
+                normal = algebra.cross(ab, ac)
+                facing = -algebra.dot(d, normal)
                 if facing == 0.0:
                     continue
                 ao = (o[0] - a[0], o[1] - a[1], o[2] - a[2])
-                moment = _cross(ao, d)
-                u, v = _dot(ac, moment) / facing, -_dot(ab, moment) / facing
-                t = _dot(ao, normal) / facing
+                moment = algebra.cross(ao, d)
+                u, v = algebra.dot(ac, moment) / facing, -algebra.dot(ab, moment) / facing
+                t = algebra.dot(ao, normal) / facing
                 if min(u, v, 1.0 - u - v) >= -1e-9 and 0.0 <= t < distances_m[ray]:
                     distances_m[ray], struck[ray] = t, index
                     for i in range(3):
-                        normals[ray, i] = _dot(normal, unit_from_body[:, i])
+                        normals[ray, i] = algebra.dot(normal, unit_from_body[:, i])
 
 
 @kernel
 def _times(matrix: Array, v: Array) -> Vec3:
-    return _dot(matrix[0], v), _dot(matrix[1], v), _dot(matrix[2], v)
-
-
-@kernel
-def _dot(a: VectorLike, b: VectorLike) -> float:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-
-
-@kernel
-def _cross(a: Vec3, b: Vec3) -> Vec3:
-    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+    return algebra.dot(matrix[0], v), algebra.dot(matrix[1], v), algebra.dot(matrix[2], v)

@@ -12,11 +12,12 @@ from numpy.typing import NDArray
 from immersive.geometry.vectors import Array
 from immersive.render.objects.layout import VERTEX
 from immersive.render.streaming import MAX_TINT
+from immersive.terrain.algebra import cross, dot
 from immersive.terrain.compiled import helper, kernel
 from immersive.terrain.small_body.cube import grid_triangles
 from immersive.terrain.small_body.meshes import unit_rows
 from immersive.terrain.small_body.surface import ShapeSurface
-from immersive.terrain.small_body.tree import along, cross, dot, row
+from immersive.terrain.small_body.tree import along, row
 from immersive.terrain.turns import wait_for_turn
 
 # A patch has children within this many of its radii. They melt into it over the last fifth of that,

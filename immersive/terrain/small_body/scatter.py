@@ -9,9 +9,10 @@ import math
 import numpy as np
 
 from immersive.geometry.vectors import Array, Vec3
+from immersive.terrain.algebra import cross, dot
 from immersive.terrain.compiled import helper
 from immersive.terrain.hashing import cell_state, scramble, share
-from immersive.terrain.small_body.tree import Tree, along, cast, cross, dot, sides
+from immersive.terrain.small_body.tree import Tree, along, cast, sides
 
 
 @helper

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from immersive.geometry.vectors import Array, Vec3
+from immersive.terrain.algebra import cross, dot
 from immersive.terrain.compiled import helper, kernel
 
 Floats = NDArray[np.float32]
@@ -59,16 +60,6 @@ def nearest_points(tree: Tree, points_m: Array) -> Array:
 
 def _rows(vectors: Array) -> Array:
     return np.array(vectors, np.float64, order="C").reshape(-1, 3)
-
-
-@helper
-def dot(a: Vec3, b: Vec3) -> float:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-
-
-@helper
-def cross(a: Vec3, b: Vec3) -> Vec3:
-    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
 
 
 @helper
