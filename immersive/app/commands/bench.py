@@ -60,7 +60,7 @@ def bench(
     given, task = dict(locals()), task.strip().lower()
     if task == "all" and out is not None:
         raise ImmersiveError("--out saves the frame of one task, so it cannot go with --task all.")
-    common = {name: given[name] for name in _PASSED_ON} | {
+    common: dict[str, Any] = {name: given[name] for name in _PASSED_ON} | {
         "size": None if size is None else parse_size(size),
         "quality": quality or "high",
         "governor": bool(governor),
