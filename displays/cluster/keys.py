@@ -14,7 +14,7 @@ from displays.errors import DisplayError
 _VERSION = 1
 _TEXT = re.compile(r"immersive-cluster-key-(\d{1,9}):(.*)", re.IGNORECASE | re.DOTALL)
 _MAX_FILE_BYTES = 4096
-_REMEDY = "Copy the master's key file, or make one with `immersive wall key`."
+_REMEDY = "Copy the master's key file, or make one with `immersive key`."
 
 
 @dataclass(frozen=True, slots=True)

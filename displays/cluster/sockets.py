@@ -24,7 +24,7 @@ def check_address(host: str, port: int, key: Key | None) -> None:
     if key is None and not is_loopback(host):
         raise DisplayError(
             f"A cluster on {host} needs a key, as other machines can reach it. Make one with "
-            "`immersive wall key`, and copy it to every node."
+            "`immersive key`, and copy it to every node."
         )
 
 

@@ -20,6 +20,7 @@ from immersive.app.commands.export import export
 from immersive.app.commands.fetch import fetch
 from immersive.app.commands.haptics import haptics
 from immersive.app.commands.join import join
+from immersive.app.commands.key import key
 from immersive.app.commands.map import map_
 from immersive.app.commands.measure import measure
 from immersive.app.commands.node import node
@@ -39,7 +40,7 @@ from immersive.errors import ImmersiveError
 _COMMANDS: dict[str, Callable[..., None]] = {
     **{each.__name__.rstrip("_"): each for each in (run, render, probe, map_, traverse, measure)},
     **dict.fromkeys(HELP, outlook),
-    **{each.__name__: each for each in (join, replay)},
+    **{each.__name__: each for each in (join, replay, key)},
     **{each.__name__: each for each in (serve, compare, shape, export, node, fetch, doctor, bench)},
 }
 

@@ -19,7 +19,7 @@ class MoundSpec(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_de
 class DuneSpec(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """Transverse dunes, `height_m` from trough to crest, whose steep sides face `bearing_deg`.
 
-    The bearing holds at `at_deg` (latitude, longitude), or else at the finest DEM's centre.
+    The bearing holds at `at` (latitude, longitude), or else at the finest DEM's centre.
     """
 
     wavelength_m: Annotated[float, Meta(ge=0.05, le=20e3)] = 8.0
@@ -27,7 +27,7 @@ class DuneSpec(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_def
     bearing_deg: Annotated[float, Meta(ge=-360.0, le=360.0)] = 90.0
     asymmetry: Annotated[float, Meta(ge=0.0, le=1.0)] = 0.7
     sinuosity: Annotated[float, Meta(ge=0.0, le=1.0)] = 0.5
-    at_deg: (
+    at: (
         tuple[Annotated[float, Meta(ge=-90, le=90)], Annotated[float, Meta(ge=-180, le=360)]] | None
     ) = None
 

@@ -26,7 +26,7 @@ class Landforms:
         self._mounds, self._dunes = spec.mounds, spec.dunes
         self._seed, self._radius_m = seed, radius_m
         if spec.dunes is not None:
-            east, north, _ = body_from_local(*(spec.dunes.at_deg or lat_lon_deg(site_up_body))).T
+            east, north, _ = body_from_local(*(spec.dunes.at or lat_lon_deg(site_up_body))).T
             bearing_rad = math.radians(spec.dunes.bearing_deg)
             self._downwind = east * math.sin(bearing_rad) + north * math.cos(bearing_rad)
 

@@ -91,6 +91,13 @@ def test_any_frame_in_any_order_gives_the_state_and_the_soil_that_there_were(wal
         assert len(world.soil.marks) > 0 and len(seen) > 30
 
 
+def test_a_latecomers_view_begins_when_they_arrive(walk):
+    with Replay(walk[0]) as replay:
+        start_s = replay._arrival_s("ben", 0.0, replay.duration_s)
+        assert start_s > 0 and replay._seen(replay._tape.frame_at(start_s), "ben", {})
+        assert replay._arrival_s("Zed", 0.0, replay.duration_s) == 0.0
+
+
 def test_changes_are_gathered_into_keyframes(tmp_path):
     with (tmp_path / "a.mcap").open("wb") as file:
         writer = scribe.Scribe(file)

@@ -102,7 +102,7 @@ def test_mounds_have_their_cover_and_height(sphere):
 
 @pytest.mark.parametrize("bearing_deg", [0, 65, 200])
 def test_dunes_have_their_wavelength_bearing_and_height(sphere, bearing_deg):
-    dunes = DuneSpec(wavelength_m=12, height_m=1.5, bearing_deg=bearing_deg, at_deg=CHART.origin)
+    dunes = DuneSpec(wavelength_m=12, height_m=1.5, bearing_deg=bearing_deg, at=CHART.origin)
     surface = Surface(sphere, GroundSpec(**SMOOTH, dunes=dunes), 1)
     heights_m = surface.tile(Grid(CHART, -200, -200, 400, 1.0)).height_m
     downwind = np.array((np.sin(np.radians(bearing_deg)), np.cos(np.radians(bearing_deg))))

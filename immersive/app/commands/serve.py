@@ -17,7 +17,7 @@ _log = logging.getLogger(__name__)
 def serve(
     sources: options.Sources = None,
     port: Annotated[int, typer.Option(metavar="N", help="0 takes any free one.")] = PANGU_PORT,
-    host: Annotated[
+    listen: Annotated[
         str, typer.Option(metavar="ADDRESS", help="0.0.0.0 lets in anyone who can reach it.")
     ] = "127.0.0.1",
     cameras: Annotated[
@@ -52,9 +52,9 @@ def serve(
     given = dict(locals())
 
     def ready(found: int) -> None:
-        _log.info("Serving PANGU's protocol on %s, port %d.", host, found)
+        _log.info("Serving PANGU's protocol on %s, port %d.", listen, found)
         if as_json:
-            options.print_json({"host": host, "port": found})
+            options.print_json({"host": listen, "port": found})
             sys.stdout.flush()
 
     with options.simulator_from(given) as simulator, suppress(KeyboardInterrupt):
@@ -62,7 +62,7 @@ def serve(
         simulator.serve(
             *(simulator.camera(name, **keys).spec for name in cameras or ["ideal"]),
             port=port,
-            host=host,
+            host=listen,
             grey=grey,
             raw=raw,
             conventions=sensor_options.conventions_from(given),

@@ -144,8 +144,13 @@ class Replay:
             self._seconds(start),
             self.duration_s if end is None else self._seconds(end),
         )
-        if not (1 <= fps <= 240 and 0 < rate <= 1000 and end_s >= start_s):
-            raise ImmersiveError("Give 1 to 240 frames a second, a rate to 1,000, and a later end.")
+        if not 1 <= fps <= 240:
+            raise ImmersiveError("--fps must be from 1 to 240.")
+        if not 0 < rate <= 1000:
+            raise ImmersiveError("A video's --rate must be above 0, and at most 1,000.")
+        if end_s < start_s:
+            raise ImmersiveError("--to must not come before --from.")
+        start_s = self._arrival_s(view, start_s, end_s)
         simulator, chosen = self._simulator, quality_named(quality or "high")
         mount = camera and (simulator._mount_named(camera) or simulator.add_camera(camera))
         state = replace(
@@ -192,6 +197,7 @@ class Replay:
         from immersive.app.training.replayer import Replayer
 
         time_s, placed = self._seconds(seconds), any(run.get(key) is not None for key in _PLACES)
+        time_s = self._arrival_s(view, time_s, self.duration_s)
         self._seen(self._tape.frame_at(time_s), view, {})
         self._head, view = None, _FREE if placed else view
 
@@ -231,6 +237,16 @@ class Replay:
 
         self._head = self._head or Head(self._tape, self._world)
         return self._head.seek(frame)
+
+    def _arrival_s(self, view: str | None, from_s: float, to_s: float) -> float:
+        """Return the first second at which someone is there to look through, or `from_s`."""
+        from immersive.app.training.replayer import person_named
+
+        if view is not None and view != _FREE:
+            for time_s in (*np.arange(from_s, to_s).tolist(), to_s):
+                if person_named(self._tape.shot(self._tape.frame_at(time_s)), view) is not None:
+                    return time_s
+        return from_s
 
     def _seen(
         self, frame: int, view: str | None, place: dict[str, Any]

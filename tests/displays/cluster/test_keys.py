@@ -66,7 +66,7 @@ def test_a_bad_key_is_named_but_not_quoted(tmp_path, text, complaint):
 def test_paths_that_cannot_be_used_are_named(tmp_path):
     (tmp_path / "file").touch()
 
-    with pytest.raises(DisplayError, match=r"missing\.key.*immersive wall key"):
+    with pytest.raises(DisplayError, match=r"missing\.key.*immersive key"):
         read_key(tmp_path / "missing.key")
     with pytest.raises(DisplayError, match="Cannot write"):
         write_key(tmp_path / "file" / "cluster.key")
@@ -91,9 +91,9 @@ def test_the_key_lives_among_the_settings_unless_moved(monkeypatch, tmp_path):
 
 def test_the_command_makes_a_key_once(tmp_path):
     path = tmp_path / "cluster.key"
-    made = run(immersive("wall", "key"), {"IMMERSIVE_CLUSTER_KEY": path})
+    made = run(immersive("key"), {"IMMERSIVE_CLUSTER_KEY": path})
     key = read_key(path)
-    again = run(immersive("wall", "key", "--out", path), check=False)
+    again = run(immersive("key", "--out", path), check=False)
 
     assert str(path) in made.stdout and key.secret.hex() not in made.stdout
     assert again.returncode and "exists already" in " ".join(again.stderr.split())

@@ -1,4 +1,4 @@
-"""`immersive wall key`: make the secret that a wall's or a crew's machines share."""
+"""`immersive key`: make the secret that a wall's or a crew's machines share."""
 
 from pathlib import Path
 from typing import Annotated
