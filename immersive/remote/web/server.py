@@ -3,6 +3,8 @@
 import asyncio
 import contextlib
 import itertools
+import logging
+import math
 import os
 import socket
 import ssl
@@ -15,6 +17,7 @@ from typing import Annotated, TypeVar
 
 import msgspec
 from aiohttp import WSMsgType, web
+from aiohttp.http import HttpProcessingError
 
 from displays.stream.events import Event, Leave
 from displays.stream.sidecar import Parent
@@ -25,6 +28,8 @@ from immersive.remote.web.page import page_named
 
 MAX_BODY_BYTES, MAX_EVENT_BYTES, MAX_SOCKETS = 64 << 10, 2048, 32
 MAX_REQUESTS_PER_S, MAX_EVENTS_PER_S = 100, 1000
+# Connections that have not yet shown a token: how many may wait, and for how long.
+MAX_STRANGERS, STRANGER_S = 64, 10.0
 _ANSWER_S, _PUSH_S, _PICTURE_S = 60.0, 0.2, 2.0
 _HEADERS = {
     "Cache-Control": "no-store",
@@ -32,6 +37,7 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
 }
 _RANK = web.RequestKey[Rank]("rank")
+_BAD_HTTP = web.RequestPayloadError, HttpProcessingError
 T = TypeVar("T")
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
@@ -67,6 +73,7 @@ class Server:
         self._sockets: set[web.WebSocketResponse] = set()
         self._allowances = defaultdict[Rank, _Allowance](lambda: _Allowance(MAX_REQUESTS_PER_S))
         self._watched: set[str] = set()
+        self._opened_s: dict[web.RequestHandler, float] = {}
         self.app = web.Application(middlewares=[self._guard], client_max_size=MAX_BODY_BYTES)
         self.app.add_routes(
             [
@@ -101,6 +108,14 @@ class Server:
             self._watched = watched
             self._parent.send("watched", msgspec.json.encode(watched))
 
+    def drop_strangers(self, connections: list[web.RequestHandler], now_s: float) -> None:
+        """Else idle connections would use up the descriptors, and lock everyone out."""
+        self._opened_s = opened_s = {each: self._opened_s.get(each, now_s) for each in connections}
+        waiting = [each for each in connections if opened_s[each] < math.inf]
+        for rank, each in enumerate(reversed(waiting)):
+            if rank >= MAX_STRANGERS or now_s > opened_s[each] + STRANGER_S:
+                each.force_close()
+
     async def close(self) -> None:
         await asyncio.sleep(1.5 * _PUSH_S if self._sockets else 0.0)  # The last status goes out.
         await asyncio.gather(*(each.close() for each in list(self._sockets)), self.media.close())
@@ -111,6 +126,7 @@ class Server:
         try:
             if (rank := rank_of(bearer or request.query.get("token", ""), self._tokens)) is None:
                 raise _RefusalError(401, "This needs the token that the simulator printed.")
+            self._opened_s[request.protocol] = math.inf
             origin = request.headers.get("Origin")
             if origin not in (None, f"http://{request.host}", f"https://{request.host}"):
                 raise _RefusalError(403, "Pages of other sites may not use this.")
@@ -231,6 +247,8 @@ async def _body(request: web.Request, kind: type[T]) -> T:
         return msgspec.json.decode((await request.read()).removeprefix(b"\xef\xbb\xbf"), type=kind)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise _RefusalError(400, f"That makes no sense: {error}.") from error
+    except (*_BAD_HTTP, ConnectionError) as error:
+        raise _RefusalError(400, "The body is cut off, or is not encoded as it says.") from error
 
 
 def _listening(settings: Settings) -> socket.socket:
@@ -257,6 +275,10 @@ async def _serve(parent: Parent) -> None:
         parent.send("ready\t0", f"{subject} ({cause})".encode(errors="replace"))
         return
     server = Server(settings, parent, listener.getsockname()[0])
+    # A request that is not HTTP is answered with 400, and is worth no traceback on the console.
+    logging.getLogger("aiohttp.server").addFilter(
+        lambda record: not (record.exc_info and isinstance(record.exc_info[1], _BAD_HTTP))
+    )
     runner = web.AppRunner(server.app, access_log=None, shutdown_timeout=1.0)
     await runner.setup()
     await web.SockSite(runner, listener, ssl_context=tls).start()
@@ -270,6 +292,7 @@ async def _serve(parent: Parent) -> None:
     threading.Thread(target=read, daemon=True).start()
     while not over.is_set():
         server.tell_watched()
+        server.drop_strangers(runner.server.connections if runner.server else [], time.monotonic())
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(over.wait(), 0.5)
     with contextlib.suppress(TimeoutError):
