@@ -38,7 +38,8 @@ def read_libraries(model_path: Path, written: list[str]) -> dict[str, MeshMateri
 def _blocks(text: str) -> dict[str, dict[str, str]]:
     blocks: dict[str, dict[str, str]] = {}
     fields: dict[str, str] = {}
-    for key, value in re.findall(r"(?m)^[ \t]*(\w+)[ \t]+(.*?)(?:[ \t]+#.*)?[ \t]*$", text):
+    for key, rest in re.findall(r"(?m)^[ \t]*+(\w++)[ \t]++(.*)", text):
+        value = re.split(r"[ \t]#", rest, maxsplit=1)[0].rstrip(" \t")
         if key.lower() == "newmtl":
             fields = blocks[" ".join(value.split())] = {}
         else:

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import date, datetime
 from functools import cache, reduce
@@ -19,7 +20,7 @@ T = TypeVar("T")
 _PASTED = str.maketrans("\u00a0\u202f“”‘’−", "  \"\"''-")
 # A key of 33 parts. tomllib takes time and memory with the square of their count.
 _DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){32}""")
-_type_info = cache(inspect.type_info)
+_type_info: Callable[[Any], inspect.Type] = cache(inspect.type_info)
 
 
 def read_toml(path: Path, kind: type[T], version: int, what: str, text: str | None = None) -> T:

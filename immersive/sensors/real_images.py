@@ -1,8 +1,11 @@
 """Images from missions and from other programs, as grey values with the top row first."""
 
+import math
 import warnings
 import zipfile
+import zlib
 from pathlib import Path
+from tokenize import TokenError
 
 import numpy as np
 
@@ -12,6 +15,11 @@ from immersive.sensors.image_files import FITS
 
 MAX_PIXELS = 1 << 26
 _LABEL_BYTES = 1 << 17
+# What the readers raise for a damaged file. numpy reads an array's header as Python's tokens.
+_DAMAGE = (
+    *(OSError, ValueError, KeyError, TypeError, EOFError, RuntimeError),
+    *(zipfile.BadZipFile, zlib.error, TokenError),
+)
 
 
 def read_image(path: Path) -> Array:
@@ -25,7 +33,7 @@ def read_image(path: Path) -> Array:
     try:
         with warnings.catch_warnings(action="ignore"):
             planes = (_fits if suffix in FITS else _npz if suffix == ".npz" else _raster)(path)
-    except (OSError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
+    except _DAMAGE as error:
         raise ImmersiveError(f"Cannot read {path} as an image: {error}") from None
     pixels = planes.mean(axis=0) if planes.ndim == 3 else planes
     if pixels.ndim != 2 or min(pixels.shape) < 2 or not np.isfinite(pixels).any():
@@ -52,7 +60,15 @@ def _fits(path: Path) -> Array:
 
 def _npz(path: Path) -> Array:
     with np.load(path, allow_pickle=False) as file:
-        if "dn" in file:
+        name = "dn" if "dn" in file else "radiance"
+        with file.zip.open(f"{name}.npy") as member:  # Its header alone, before it is unpacked.
+            is_short = np.lib.format.read_magic(member) == (1, 0)
+            read = getattr(np.lib.format, f"read_array_header_{1 if is_short else 2}_0")
+            shape, _, dtype = read(member)
+        if dtype.kind not in "biuf":
+            raise ValueError(f"its {name} holds no numbers")
+        _check_size(shape if name == "dn" else shape[::-1])
+        if name == "dn":
             return file["dn"].astype(np.float64)
         return file["radiance"].mean(axis=2, dtype=np.float64)
 
@@ -67,5 +83,5 @@ def _raster(path: Path) -> Array:
 
 
 def _check_size(shape: tuple[int, ...]) -> None:
-    if shape[-1] * shape[-2] > MAX_PIXELS:
+    if math.prod(shape[-2:]) > MAX_PIXELS or math.prod(shape) > 4 * MAX_PIXELS:
         raise ValueError(f"it is over the limit of {MAX_PIXELS:,} pixels")

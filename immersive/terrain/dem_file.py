@@ -190,7 +190,7 @@ def _check_mosaic(path: Path, root: ElementTree.Element, depth: int) -> None:
     for element, relative in mosaic_sources(root):
         name = element.text or ""
         source = path.parent / name if relative else Path(name)
-        if "://" in name or name.startswith("/vsi") or not source.is_file():
+        if "://" in name or name.startswith("/vsi") or not os.path.isfile(source):  # noqa: PTH113
             raise ImmersiveError(
                 f"{path} refers to {name}, which is not a local file. Download it first."
             )
