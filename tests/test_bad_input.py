@@ -1,5 +1,7 @@
 """Kinds of fault that `python -m benchmarks.fuzz` has found, and a short seeded run of it."""
 
+import asyncio
+import io
 import time
 from random import Random
 from types import SimpleNamespace
@@ -7,6 +9,7 @@ from types import SimpleNamespace
 import msgspec
 import numpy as np
 import pytest
+from aiohttp import web
 
 from benchmarks.fuzz import files, messages, samples, worlds
 from benchmarks.fuzz.mutations import mutated
@@ -18,22 +21,23 @@ from immersive.app.training.deeds import done
 from immersive.app.training.messages import Deed, Presence
 from immersive.exercise.wire import decoded
 from immersive.files import atomic_write, user_path
+from immersive.remote.web.access import Settings
+from immersive.remote.web.server import MAX_STRANGERS, STRANGER_S, Server
 from immersive.scene.crew import Person
 from immersive.scene.instruments import camera_named, lidar_named
 from immersive.scene.scene import read_scene
 from immersive.scene.sites import scene_from
 from immersive.scene.state import Change, Comfort
 from immersive.scene.traverse import MAX_PINS
-from immersive.sky.dsk import read_dsk
+from immersive.sensors.real_images import read_image
 from immersive.sky.text_kernel import read_assignments
 from immersive.terrain.rock_edits import NO_EDITS
 from immersive.terrain.small_body import model
-from immersive.terrain.small_body.spec import ShapeSpec
 
 RUN = 100_000
 QUICK = (
     *("scene", "calibration", "lidar", "material", "soil", "haptic-profile", "trick-mapping"),
-    *("warp", "oem", "options", "tracker", "cluster-message", "luggage"),
+    *("warp", "oem", "mtl", "options", "tracker", "cluster-message", "luggage"),
 )
 
 
@@ -166,14 +170,71 @@ def test_a_damaged_ply_is_no_shape(write):
             files.shape(write("a.ply", data))
 
 
-def test_a_damaged_cache_is_made_again(write, monkeypatch):
-    monkeypatch.setattr(model, "_SAMPLES", 100)
-    spec = ShapeSpec(str(write("a.icq", samples.icq(2))), resolution=32)
-    cached = model.ShapeModel(spec, 0, read_dsk)._folder / "map-triangles.npy"
-    whole = cached.read_bytes()
-    cached.write_bytes(whole[:-4] + b"\x7f" * 4)
-    tree = model.ShapeModel(spec, 0, read_dsk).map.tree
-    assert tree.triangles.max() < len(tree.vertices_m) and cached.read_bytes() == whole
+def test_a_damaged_or_huge_npz_is_no_image(write):
+    header = {"descr": "|u1", "fortran_order": False, "shape": (10**6, 10**6)}
+    np.lib.format.write_array_header_1_0(huge := io.BytesIO(), header)
+    whole = samples.picture("npz")
+    for data, cause in (
+        (samples.zipped("dn.npy", huge.getvalue()), "over the limit"),
+        (whole[:36] + b"\xff" * 8 + whole[44:], "decompressing"),
+        (b"", "No data"),
+    ):
+        with pytest.raises(ImmersiveError, match=f"a.npz.*{cause}"):
+            read_image(write("a.npz", data))
+
+
+def test_a_mosaic_may_name_an_impossible_file(write):
+    text = f"<VRTDataset><SourceFilename>{'s' * 300}</SourceFilename></VRTDataset>"
+    with pytest.raises(ImmersiveError, match="not a local file"):
+        files.dem(write("a.vrt", text))
+
+
+def test_a_long_gap_in_a_material_library_is_read_at_once(write):
+    path, began_s = write("a.mtl", f"newmtl paint\nKd 1{' ' * RUN}0 1 # Pink"), time.thread_time()
+    assert files.library(path) == ((1.0, 0.0, 1.0),) and time.thread_time() - began_s < 2.0
+
+
+def test_the_web_server_outlasts_bad_bodies_and_idle_strangers():
+    async def talk(request):
+        reader, writer = await asyncio.open_connection(*runner.addresses[0])
+        writer.write(request)
+        lines.append((reader, writer))
+        return await reader.readline() if request else b""
+
+    async def run():
+        await runner.setup()
+        await web.TCPSite(runner, "127.0.0.1", 0).start()
+        head = b"POST /api/orders HTTP/1.1\r\nHost: a\r\nAuthorization: Bearer key\r\n"
+        assert b"400" in await talk(head + b"Content-Length: 2\r\n\r\n{}")
+        for _ in range(MAX_STRANGERS + 1):
+            await talk(b"")
+        while len(runner.server.connections) < len(lines):
+            await asyncio.sleep(0.001)
+        server.drop_strangers(runner.server.connections, 0.0)
+        assert await lines[1][0].read() == b"" and not lines[2][0].at_eof()
+        server.drop_strangers(runner.server.connections, STRANGER_S + 1.0)
+        assert await lines[-1][0].read() == b""
+        # The first showed a token, and is still served.
+        lines[0][1].write(head + b"Content-Encoding: gzip\r\nContent-Length: 4\r\n\r\nxxxx")
+        await lines[0][0].readuntil(b"not encoded as it says")
+        for _, writer in lines:
+            writer.close()
+        await runner.cleanup()
+
+    server, lines = Server(Settings("127.0.0.1", 0, 0, "key", None, None), None, "127.0.0.1"), []
+    runner = web.AppRunner(server.app)
+    asyncio.run(asyncio.wait_for(run(), 20.0))
+
+
+def test_a_damaged_cache_never_reaches_compiled_code(tmp_path):
+    cached = SimpleNamespace(_folder=tmp_path)  # A real import would compile for many seconds.
+    for part in model._PARTS:
+        np.save(path := tmp_path / f"map-{part}.npy", np.arange(3))
+        model._seal(path)
+    assert model.ShapeModel._load(cached, "map", False).normals.tolist() == [0, 1, 2]
+    np.save(tmp_path / "map-triangles.npy", np.array((0, 1, 2**31)))
+    with pytest.raises(ValueError, match="damaged"):  # On which it is imported again.
+        model.ShapeModel._load(cached, "map", False)
 
 
 def test_a_guest_cannot_put_nonsense_into_the_shared_world():

@@ -17,6 +17,7 @@ from immersive.app.commands.haptics_device import profile_named
 from immersive.exercise.people import Comforts
 from immersive.geometry.body import Body
 from immersive.geometry.mesh_files import merged, read_model
+from immersive.planning.heat import HeatMap
 from immersive.regolith.soil import Soil
 from immersive.remote.trick.mapping import Mapping, read_mapping
 from immersive.scene.camera_spec import CameraSpec
@@ -25,6 +26,7 @@ from immersive.scene.catalogue_spec import CatalogueSpec
 from immersive.scene.instruments import camera_named, lidar_named
 from immersive.scene.lidar_spec import LidarSpec
 from immersive.scene.materials import Material, material_named
+from immersive.scene.plan_spec import HeatMapSpec
 from immersive.scene.scene import Scene, read_scene, write_scene
 from immersive.scene.soil_file import read_soil
 from immersive.scene.soils import soil_named
@@ -133,6 +135,23 @@ def _kernels(folder: Path) -> Iterator[Target]:
     yield Target(own | {"meta.tm": samples.META_KERNEL}, use, names_file=False)
 
 
+@contextmanager
+def _heat_maps(folder: Path) -> Iterator[Target]:
+    def use(path: Path) -> object:
+        by_hand = {"at": (0.0, 0.0), "width_m": 100.0} if path.suffix == ".png" else {}
+        return HeatMap(HeatMapSpec(str(path), **by_hand), MOON)
+
+    source = write_polar(folder / "ice.tif", lambda x, y: 0.1 * x, count=16)
+    yield Target({"ice.tif": source.read_bytes(), "ice.png": samples.picture("png")}, use)
+
+
+def library(path: Path) -> object:
+    """An OBJ's materials."""
+    text = f"mtllib {path.name}\nusemtl paint\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n"
+    (obj := path.with_suffix(".obj")).write_text(text)
+    return finite(*(each.color for each in merged(read_model(obj)).materials))
+
+
 def _plain(found: dict[str, bytes], use: Callable[[Path], object], kind: Any = None) -> Opener:
     return lambda _: nullcontext(Target(found, use, kind))
 
@@ -174,6 +193,8 @@ def targets() -> dict[str, Opener]:
         "shape": _plain(shapes | {"sample.icq": samples.icq(2)}, shape),
         "soil-file": _plain(kept("tests/scene/samples/*.soil"), soil_file),
         "people": _plain(kept("tests/*/samples/people_v1.json"), lambda p: Comforts(p).of("Ana")),
+        "mtl": _plain({"paint.mtl": samples.MTL}, library),
+        "heat-map": _heat_maps,
         "dem": _dems,
         "kernel": _kernels,
     }

@@ -4,17 +4,21 @@ import math
 from collections.abc import Callable
 from contextlib import nullcontext
 from pathlib import Path
+from types import SimpleNamespace
+from typing import Any, cast
 
 import msgspec
 
 from benchmarks.fuzz.files import finite
 from benchmarks.fuzz.running import Opener, Target
 from devices.haptics.drivers.home_built import POSITION
+from devices.haptics.drivers.service import Inverse3Service, _Report
 from devices.tracking import dtrack, opentrack, vrpn
 from devices.tracking.poses import Pose
 from displays.cluster import protocol
 from displays.cluster.keys import new_key, read_key
 from immersive.app import parsing
+from immersive.app.commands.haptics_device import profile_named
 from immersive.errors import ImmersiveError
 from immersive.remote.trick.client import _value
 from immersive.remote.trick.mapping import Variable
@@ -26,6 +30,9 @@ from immersive.scene.sites import scene_from
 from immersive.sky.time import format_time, parse_duration, parse_time
 
 _POSE = Pose((0.1, 1.6, 0.3), (0.0, 0.6, 0.0, 0.8))
+_REPORT = b"""{"inverse3": [{"device_id": "1",
+"state": {"cursor_position": {"x": 0, "y": 0.1, "z": 0}}}],
+"wireless_verse_grip": [{"state": {"buttons": {"a": true}}}]}"""
 _TYPED: dict[str, tuple[Callable[[str], object], tuple[str, ...]]] = {
     "time": (
         lambda text: format_time(*finite(parse_time(text))),
@@ -77,6 +84,14 @@ def _haptic_frames(path: Path) -> None:
     assert len(rest) < POSITION.size and all(POSITION.pack(*body) in data for body in bodies)
 
 
+def _haptic_service(path: Path) -> None:
+    driver = Inverse3Service(profile_named("inverse3-service"))
+    driver._socket = cast(Any, SimpleNamespace(receive=lambda: [path.read_bytes()]))
+    if (sample := driver.receive()) is None:
+        raise ImmersiveError("It is dropped.")
+    finite(sample[0])
+
+
 def _trick_value(path: Path) -> None:
     finite(_value(Variable("rover.x", "m"), path.read_bytes().decode("ascii", "replace")))
 
@@ -106,6 +121,7 @@ def targets() -> dict[str, Opener]:
         "options": Target(typed, _typed),
         "tracker": Target(trackers, _tracker),
         "haptic-frames": Target({"a.bin": POSITION.pack(1, 0, 0.1, 0.2, 0.3) * 3}, _haptic_frames),
+        "haptic-service": Target({"a.json": _REPORT}, _haptic_service, _Report),
         "trick-value": Target({"a.txt": b"-1.25e3 {m}"}, _trick_value),
         "cluster-message": Target(packets, _cluster),
         "cluster-key": Target({"a.key": new_key().text().encode()}, read_key),

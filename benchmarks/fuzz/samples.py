@@ -72,6 +72,14 @@ OBJECT = IMAGE_MAP_PROJECTION
 END_OBJECT = IMAGE_MAP_PROJECTION
 END
 """
+MTL = b"""newmtl paint
+Kd 0.5 0.25 0.125
+Ke 0 0 0
+Ns 250
+d 1
+Pm 0.5
+map_Kd -s 1 1 1 paint.png
+"""
 META_KERNEL = b"""KPL/MK
 \\begindata
 PATH_VALUES = ( '.' )

@@ -3,6 +3,7 @@
 import logging
 import math
 import socket
+import time
 import zlib
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -12,6 +13,7 @@ from random import Random
 
 import zmq
 
+from benchmarks.fuzz.files import finite
 from benchmarks.fuzz.mutations import mutated
 from benchmarks.fuzz.running import Opener, Target
 from displays.cluster import protocol
@@ -22,6 +24,8 @@ from immersive import ImmersiveError, Simulator
 from immersive.remote.pangu import wire
 from immersive.remote.pangu.changes import CHANGES
 from immersive.remote.pangu.questions import QUESTIONS
+from immersive.remote.trick.client import Client
+from immersive.remote.trick.mapping import Mapping, Moved
 from immersive.remote.web.portal import Portal
 from tests.app.landmark import write_yard
 
@@ -195,5 +199,28 @@ def _party(_: Path) -> Iterator[Target]:
         yield target
 
 
+@contextmanager
+def _trick(_: Path) -> Iterator[Target]:
+    """Here the client is ours. After each case, it must take a good line again."""
+
+    def use(path: Path) -> None:
+        with server.accept()[0] as link, suppress(ConnectionError):
+            link.sendall(path.read_bytes())
+        with server.accept()[0] as link:
+            session = client.session
+            while client.session == session or client.trouble:
+                link.sendall(line)
+                time.sleep(0.005)
+                assert client._thread.is_alive(), "the client has stopped"
+            finite(*client.around(time.monotonic()) or ())
+
+    line = b"0\t1.5 {s}\t2.5 {m}\t-3.5 {m}\n"
+    with socket.create_server((_HOST, 0)) as server:
+        server.settimeout(_PATIENCE_S)
+        mapping = Mapping(server.getsockname()[1], _HOST, models=(Moved(("a.x", "a.y")),))
+        with closing(Client(mapping, lambda _: None)) as client:
+            yield Target({"lines.txt": line * 3}, use)
+
+
 def targets() -> dict[str, Opener]:
-    return {"pangu": _pangu, "web": _web, "hub": _hub, "party": _party}
+    return {"pangu": _pangu, "web": _web, "hub": _hub, "party": _party, "trick": _trick}

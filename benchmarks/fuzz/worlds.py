@@ -28,12 +28,15 @@ from immersive.exercise.recording.shots import Shot
 from immersive.scene import commands
 from immersive.scene.camera_spec import CameraSpec
 from immersive.scene.lidar_spec import LidarSpec
-from immersive.scene.radio_spec import Tower
+from immersive.scene.plan_spec import Limits, Vehicle
+from immersive.scene.radio_spec import EarthRadio, Tower
 from immersive.scene.scene import Scene
 from immersive.scene.state import Change
 from immersive.scene.traverse import Traverse
 from immersive.sky.dsk import read_dsk
+from immersive.terrain.ground_spec import GroundSpec
 from immersive.terrain.rock_edits import RockEdits
+from immersive.terrain.rock_spec import RockSpec
 from immersive.terrain.small_body.model import ShapeModel
 from immersive.terrain.small_body.spec import ShapeSpec
 from tests.app.landmark import write_yard
@@ -109,6 +112,41 @@ def _visits(folder: Path) -> Iterator[Target]:
     yield Target({k: v.encode() for k, v in scenes.items()}, use, Scene, False, 15.0)
 
 
+class _Plan(msgspec.Struct):
+    """The part of a scene that a traverse's report depends on."""
+
+    vehicle: Vehicle
+    limits: Limits
+    towers: tuple[Tower, ...]
+    earth: EarthRadio
+
+
+class _Ground(msgspec.Struct):
+    """The part that invented ground depends on."""
+
+    ground: GroundSpec
+    rocks: RockSpec
+    edits: RockEdits
+
+
+@contextmanager
+def _parts(folder: Path, kind: type) -> Iterator[Target]:
+    def use(path: Path) -> None:
+        with Simulator(path, detail=kind is _Ground) as simulator:
+            if kind is _Plan:
+                simulator.assess().save(path.with_suffix(".csv"))
+                with simulator.drive("physics") as drive:
+                    _all_finite(drive.go(2.0))
+                return
+            world, ups = simulator._world(True), np.array([(1.0, n / 2e6, 0.0) for n in range(9)])
+            finite(world.surface.heights_m(ups))
+            rocks = world.rocks.near(world.surface.point_m(ups[0]), 4.0, 0.05, world.scene.edits)
+            finite(rocks["centre_body_m"])
+
+    _write_site(folder)
+    yield Target({"site.toml": _YARD.encode()}, use, kind, False, 15.0)
+
+
 @contextmanager
 def _captures(folder: Path, of_lidar: bool) -> Iterator[Target]:
     """These need OpenGL. The frame is kept small, whatever the file says."""
@@ -117,7 +155,7 @@ def _captures(folder: Path, of_lidar: bool) -> Iterator[Target]:
         view = {"at": (0, 0), "height": 2.0, "look": (0, -30), "sun": (170, 40)}
         if of_lidar:
             with simulator.lidar(path, quality="low", size=(8, 8)) as lidar:
-                assert not np.isinf(lidar.scan(**view).range_m).any(), "a range is infinite"
+                assert not np.isinf(lidar.scan(**view).range).any(), "a range is infinite"
         else:
             with simulator.camera(path, quality="low", size=(16, 16)) as camera:
                 finite(camera.capture(**view).dn)
@@ -255,6 +293,8 @@ def _shape_caches(folder: Path) -> Iterator[Target]:
 def targets() -> dict[str, Opener]:
     return {
         "visit": _visits,
+        "plan": partial(_parts, kind=_Plan),
+        "ground": partial(_parts, kind=_Ground),
         "capture": partial(_captures, of_lidar=False),
         "scan": partial(_captures, of_lidar=True),
         "trajectory": trajectories,
