@@ -1,5 +1,6 @@
 import csv
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -62,6 +63,17 @@ def test_an_export_reads_back_as_the_same_rocks_and_craters(field, tmp_path, suf
     )
     for name in craters.dtype.names:
         np.testing.assert_allclose(ours[name], theirs[name], rtol=0, atol=1e-5)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "json", "geojson"])
+def test_an_export_of_version_1_opens_whole(suffix):
+    listed = load(Path(__file__).parent / "samples" / f"catalogue_v1.{suffix}")
+    (rock,) = listed.rocks.sites
+    pose = [rock[name] for name in ("diameter_m", "heading_deg", "tilt_deg", "roll_deg", "burial")]
+    assert pose == [1.5, 30, 10, -40, 0.3] and rock["kind"] == 0
+    assert rock["up_body"] == pytest.approx([8.200365e-7, 2.984689e-7, -1], rel=1e-6)
+    largest = by_size(listed.craters)[-1]
+    assert (len(listed.craters), largest["diameter_m"], largest["age"]) == (15, 2.528889, 0.0050366)
 
 
 def test_rocks_read_back_into_their_own_scene_are_not_doubled(field, tmp_path):
