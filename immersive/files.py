@@ -1,6 +1,7 @@
 """Where the product's files live, and how they are read and written safely."""
 
 import codecs
+import filecmp
 import os
 import uuid
 from collections.abc import Iterator
@@ -56,7 +57,12 @@ def atomic_write(path: Path) -> Iterator[Path]:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         yield partial
-        partial.replace(path)
+        try:
+            partial.replace(path)
+        except PermissionError:
+            # Windows replaces no open file. Another process may have cached the same bytes first.
+            if not (path.is_file() and filecmp.cmp(partial, path, shallow=False)):
+                raise
     except OSError as error:
         raise ImmersiveError(f"Cannot write {path}: {error.strerror or error}.") from error
     finally:

@@ -86,6 +86,19 @@ def test_a_bad_scene_gets_one_short_message(write, line, cause):
     assert len(str(refusal.value)) < 4000 and len(str(DisplayError("k" * RUN))) < 4000
 
 
+def test_a_file_held_open_on_windows_is_no_fault_if_it_has_the_same_bytes(write, monkeypatch):
+    def held(*_):
+        raise PermissionError(13, "Access is denied")
+
+    path = write("cached.txt", "same")
+    monkeypatch.setattr(type(path), "replace", held)
+    with atomic_write(path) as partial:
+        partial.write_text("same")
+    with pytest.raises(ImmersiveError, match="denied"), atomic_write(path) as partial:
+        partial.write_text("else")
+    assert [each.read_text() for each in path.parent.iterdir()] == ["same"]
+
+
 def test_odd_names_are_files_or_are_refused(write, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write("~draft.csv", "lat,lon\n1,2\n")
