@@ -62,7 +62,7 @@ def serve(
         simulator.serve(
             *(simulator.camera(name, **keys).spec for name in cameras or ["ideal"]),
             port=port,
-            host=listen,
+            listen=listen,
             grey=grey,
             raw=raw,
             conventions=sensor_options.conventions_from(given),

@@ -118,7 +118,7 @@ class Sensing(ABC):
         self,
         *cameras: Source | CameraSpec,
         port: int = PANGU_PORT,
-        host: str = "127.0.0.1",
+        listen: str = "127.0.0.1",
         at: Sequence[float] | None = None,
         time: str | datetime | None = None,
         sun: Sequence[float] | None = None,
@@ -138,7 +138,7 @@ class Sensing(ABC):
             camera_named(each) if isinstance(each, CameraSpec) else self.camera(each).spec
             for each in cameras or ("ideal",)
         ]
-        with closing(Listener(host, port)) as listener, closing(self._bench(quality)) as bench:
+        with closing(Listener(listen, port)) as listener, closing(self._bench(quality)) as bench:
             world = bench.world()
             start = place(world, Viewpoint(time, at, sun=sun, sun_dir=sun_dir)).state
             sensor = bench.sensor()
