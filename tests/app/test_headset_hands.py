@@ -167,7 +167,7 @@ def plan(wearer):
 def wear(app):
     # A quarter of the runtime's size is enough, and far quicker without a GPU.
     draw = app.loop.visit.draw
-    app.loop.visit.draw = lambda size_px, eyes: draw((size_px[0] // 4, size_px[1] // 4), eyes)
+    app.loop.visit.draw = lambda size_px, *rest: draw((size_px[0] // 4, size_px[1] // 4), *rest)
     wearer = Wearer(app)
     yield from use_the_panel(wearer)
     yield from edit(wearer)

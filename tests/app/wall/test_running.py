@@ -123,7 +123,7 @@ def wear_beside_a_stuck_wall(app):
 
     # A quarter of the runtime's size is enough, and far quicker without a GPU.
     draw = app.loop.visit.draw
-    app.loop.visit.draw = lambda size_px, eyes: draw((size_px[0] // 4, size_px[1] // 4), eyes)
+    app.loop.visit.draw = lambda size_px, *rest: draw((size_px[0] // 4, size_px[1] // 4), *rest)
     wall, waits, wait = app.loop.wall, [], Master.wait
     yield from until(lambda: app.loop.views > 4, "the headset")
     Master.wait = lambda master, timeout_s: waits.append(timeout_s) or wait(master, timeout_s)
