@@ -35,6 +35,16 @@ class View:
         axes = self.body_from_camera[:3, :3].T
         return x[None, :, None] * axes[0] + y[:, None, None] * axes[1] + axes[2]
 
+    def box_px(
+        self, toward_body: Array, chord: float, size_px: tuple[int, int]
+    ) -> tuple[range, range]:
+        """Return columns, and rows from the bottom, that hold all rays within a chord of one."""
+        left, right, down, up = self.tangents
+        x, y, z = (toward_body @ self.body_from_camera[:3, :3]).tolist()
+        # A chord is a little more than the sine of its angle.
+        columns = _span_px(x, z, chord, left, right, size_px[0])
+        return columns, _span_px(-y, z, chord, down, up, size_px[1])
+
     def stereo(self) -> tuple["View", "View"]:
         """Return the left and right views of a person whose eyes look straight ahead."""
         shift = np.zeros((4, 4))
@@ -48,6 +58,21 @@ class View:
         dx = offset_px[0] * (right - left) / size_px[0]
         dy = offset_px[1] * (up - down) / size_px[1]
         return View(self.body_from_camera, (left + dx, right + dx, down + dy, up + dy))
+
+
+def _span_px(
+    across: float, ahead: float, sine: float, low: float, high: float, count: int
+) -> range:
+    """Return the columns or the rows that a cone covers. `sine` is that of its half angle."""
+    if sine >= (length := math.hypot(across, ahead)):
+        return range(count)
+    middle_rad, half_rad = math.atan2(across, ahead), math.asin(sine / length)
+    first_rad = max(middle_rad - half_rad, math.atan(low))
+    last_rad = min(middle_rad + half_rad, math.atan(high))
+    if first_rad >= last_rad:
+        return range(0)
+    first, last = ((math.tan(rad) - low) / (high - low) * count for rad in (first_rad, last_rad))
+    return range(max(math.floor(first), 0), min(math.ceil(last), count))
 
 
 def centred_tangents(fov_deg: float, size_px: tuple[int, int]) -> Tangents:

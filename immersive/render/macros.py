@@ -10,7 +10,7 @@ from immersive.render.objects.layout import layout_macros
 from immersive.render.objects.pages import page_macros
 from immersive.render.quality import Quality
 from immersive.render.raster import RASTER_MACROS
-from immersive.render.stars import STAR_CELLS
+from immersive.render.stars import SIRIUS_W_M2, STAR_CELLS
 from immersive.render.treads import TREAD_MACROS
 from immersive.scene.lamps import EDGE_SHARE
 from immersive.scene.materials import MODELS
@@ -48,5 +48,6 @@ def shader_macros(world: World, quality: Quality, driver: Driver, basis: Basis) 
         "LAMP_EDGE_SHARE": EDGE_SHARE,
         "EARTH_SIDE_DIMMING": SIDE_DIMMING,
         "STAR_CELLS": STAR_CELLS,
+        "SIRIUS_W_M2": SIRIUS_W_M2,
         "MAX_BLOOM_CELLS": MAX_BLOOM_CELLS,
     }

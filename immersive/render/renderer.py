@@ -267,7 +267,7 @@ class Renderer:
         self.ground.trace_seen(target, timer)
         self.digging.request_pages()
         self.objects.draw_shadows(timer)
-        self.shading.draw(target, bool(lamps), self.objects.any, state.shows_pages)
+        self.shading.draw(target, self._views, bool(lamps), self.objects.any, state.shows_pages)
         timer.mark("ground shading")
         GL.glFlush()  # The longest pass runs while Python issues the rest.
         self.digging.shade(target, timer)

@@ -21,5 +21,9 @@ class Savings:
     coarseness: float = 1.0
     most_taps: int = 16
 
+    @property
+    def lensed(self) -> bool:
+        return any(self.spans) or self.fovea_deg < 90
+
 
 NONE = Savings()

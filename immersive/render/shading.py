@@ -1,18 +1,17 @@
 """Radiance from depth: the ground under the Sun, and the sky."""
 
 import numpy as np
-from OpenGL import GL
 
 from immersive.render.basis import Basis
 from immersive.render.gl.program import Macros
-from immersive.render.gl.resources import Buffer, Resources, Rows, Texture, UniformBlock
-from immersive.render.gl.slots import BlockSlot, StorageSlot, TextureSlot
-from immersive.render.stars import star_table
+from immersive.render.gl.resources import Resources, Rows, UniformBlock
+from immersive.render.gl.slots import BlockSlot
+from immersive.render.sky import Sky
 from immersive.render.target import Target, TargetProgram
+from immersive.render.views import ViewBlock
 from immersive.scene.exposure import Exposure
 from immersive.scene.lighting import Lighting
 from immersive.scene.materials import Material
-from immersive.sky.earth_maps import earth_levels
 
 # An eye sees the Earth's clouds at no more than this exposure, however dark the ground is.
 _EARTH_CEILING = 1.6
@@ -44,20 +43,7 @@ class Shading:
         )
         self._block["albedo"] = *material.albedo, np.radians(material.roughness_deg)
         self._block["hapke"] = material.b, material.c, material.surge, material.surge_width
-        picture = earth_levels()[0]
-        size = (picture.shape[1], picture.shape[0], 1)
-        self._earth = Texture(
-            owner,
-            GL.GL_SRGB8_ALPHA8,
-            size,
-            slot=TextureSlot.EARTH,
-            linear=True,
-            repeat=(True, False),
-            mip_levels=11,
-        )
-        for level, pixels in enumerate(earth_levels()):
-            self._earth.write(pixels, GL.GL_RGBA, GL.GL_UNSIGNED_BYTE, level)
-        Buffer(owner, star_table(), StorageSlot.STARS)
+        self._sky = Sky(owner, macros)
 
     def set_lighting(
         self, lighting: Lighting, gain: float, seen_by: Exposure | None = None
@@ -98,7 +84,9 @@ class Shading:
         else:
             block["star_axes"][:, :3] = (render_from_body @ lighting.body_from_j2000).T
 
-    def draw(self, target: Target, lamps: bool, objects: bool, shows_pages: bool) -> None:
+    def draw(
+        self, target: Target, views: ViewBlock, lamps: bool, objects: bool, shows_pages: bool
+    ) -> None:
         """A software renderer pays for code that it skips, so there it is left out."""
         faint = self._shine_w_m2 * self._gain < _FAINT_EARTHSHINE and not target.precise
         target.radiance.bind_image(0)
@@ -108,5 +96,8 @@ class Shading:
             (-(-width // self._blocks), -(-height // self._blocks), layers),
             OTHER_LIGHTS=not self._software or lamps or (self._shine_w_m2 > 0 and not faint),
             OBJECTS=not self._software or objects,
+            LENSED=not self._software or (views.savings is not None and views.savings.lensed),
             SHOWS_PAGES=shows_pages,
         )
+        assert self._described is not None
+        self._sky.draw(target, views.sent, self._described[0], self._gain)

@@ -10,6 +10,7 @@ from immersive.sky.stars import catalogue_stars
 
 # Cells along each side of a cube round the celestial sphere, which has no poles or seams.
 STAR_CELLS = 64
+SIRIUS_W_M2 = 1.1e-7
 # A visual magnitude holds at 545 nm, between the green channel and the blue.
 _VISUAL = 0.0, 80 / 85, 5 / 85
 _KELVINS = np.geomspace(2000.0, 20_000.0, 16)

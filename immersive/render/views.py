@@ -27,7 +27,8 @@ class ViewBlock:
             savings=Rows(),
             spans=Rows(LENS_BANDS),
         )
-        self._savings: Savings | None = None
+        self.sent: Sequence[View] = ()
+        self.savings: Savings | None = None
         self._placed: tuple[object, ...] = ()
         self._views = self._block["views"].reshape(MAX_VIEWS, 5, 4)
 
@@ -40,7 +41,8 @@ class ViewBlock:
         inset: Inset | None,
         savings: Savings,
     ) -> None:
-        if savings != self._savings:
+        self.sent = views
+        if savings != self.savings:
             self._save(savings)
         left, right, _, _ = views[0].tangents
         if self._placed != (placed := (size_px, len(views), inset, right - left)):
@@ -59,7 +61,7 @@ class ViewBlock:
         self._block.send()
 
     def _save(self, savings: Savings) -> None:
-        self._savings, fovea = savings, math.tan(math.radians(savings.fovea_deg))
+        self.savings, fovea = savings, math.tan(math.radians(savings.fovea_deg))
         self._block["savings"] = fovea, savings.coarseness, savings.most_taps, 0
         self._block["spans"] = 0, 1, 0, 1
         for view, spans in enumerate(savings.spans):

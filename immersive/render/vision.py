@@ -4,7 +4,7 @@ from OpenGL import GL
 
 from immersive.render.gl.program import Macros, Program
 from immersive.render.gl.resources import Buffer, Resources, Rows, Texture, UniformBlock
-from immersive.render.gl.slots import BlockSlot, StorageSlot, TextureSlot
+from immersive.render.gl.slots import BlockSlot, TextureSlot
 from immersive.render.inset import MAX_BLOOM_CELLS, bloom_cell_px
 from immersive.render.lamps import MAX_LAMPS
 from immersive.render.target import Target
@@ -20,8 +20,10 @@ class Vision:
             Program(owner, f"{name}.comp.glsl", macros={**macros, "SAMPLES": 1})
             for name in ("glare_sources", "bloom_gather", "bloom_spread")
         )
-        Buffer(owner, MAX_VIEWS * 32 * (1 + MAX_LAMPS + MAX_BLOOM_CELLS**2), StorageSlot.GLARE)
+        self._glare = Buffer(owner, MAX_VIEWS * 32 * (1 + MAX_LAMPS))
+        self._glare.keep_as_uniforms(owner, BlockSlot.GLARE)
         size = (MAX_BLOOM_CELLS, MAX_BLOOM_CELLS, MAX_VIEWS)
+        self._excess = Texture(owner, GL.GL_RGBA32UI, size)
         self._bloom = Texture(owner, GL.GL_RGBA16F, size, slot=TextureSlot.BLOOM, linear=True)
         self._block = UniformBlock(
             owner, BlockSlot.VISION, tint=Rows(), eye=Rows(), cells=Rows(integer=True)
@@ -31,6 +33,7 @@ class Vision:
 
     def find_glare(self, target: Target, lamps: int) -> None:
         """Measure how much of the Sun and of each lamp reaches each eye."""
+        self._glare.bind_storage(0)
         self._sources.dispatch(1 + min(lamps, MAX_LAMPS), target.size[2])
 
     def expose(self, target: Target, exposure: Exposure, cell_px: int | None = None) -> None:
@@ -49,6 +52,8 @@ class Vision:
             self._block["eye"] = exposure.automatic, night_white_cd_m2, 0.0, 0.0
             self._block["cells"] = *self._cells[:2], cell_px, 0
             self._block.send()
+        self._excess.bind_image(0)
         self._gather.dispatch_over(self._cells)
+        GL.glBindTextureUnit(TextureSlot.INPUT_0.value, self._excess.name)
         self._bloom.bind_image(0)
         self._spread.dispatch_over(self._cells)

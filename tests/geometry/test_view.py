@@ -53,3 +53,21 @@ def test_a_whole_pixel_of_jitter_gives_the_rays_of_the_neighbour_above_right(pos
     view = View(pose, tangents)
     moved = view.jittered((1, 1), (5, 4)).rays_body((5, 4))
     assert moved[1:, :-1] == pytest.approx(view.rays_body((5, 4))[:-1, 1:], abs=1e-12)
+
+
+@given(st.integers(0, 2**32), st.floats(0.05, 1.5))
+def test_a_box_holds_every_ray_near_a_direction_and_little_else(seed, chord):
+    random, size_px = np.random.default_rng(seed), (48, 30)
+    pose = np.eye(4)
+    pose[:3, :3] = np.linalg.qr(random.normal(size=(3, 3)))[0]
+    left, down = random.uniform(-2, 0.5, 2)
+    view = View(pose, (left, left + 2.4, down, down + 1.5))
+    rays = view.rays_body(size_px)[::-1]
+    rays /= np.linalg.norm(rays, axis=-1, keepdims=True)
+    for toward in random.normal(size=(20, 3)):
+        toward /= np.linalg.norm(toward)
+        near = np.linalg.norm(rays - toward, axis=-1) < chord
+        columns, rows = view.box_px(toward, chord, size_px)
+        assert near[rows.start : rows.stop, columns.start : columns.stop].sum() == near.sum()
+    ahead = View(pose, (-1.2, 1.2, -0.75, 0.75))
+    assert ahead.box_px(pose[:3, 2], 0.09, size_px) == (range(22, 26), range(13, 17))

@@ -155,6 +155,11 @@ class Buffer:
     def bind_storage(self, index: int) -> None:
         GL.glBindBufferBase(GL.GL_SHADER_STORAGE_BUFFER, index, self.name)
 
+    def keep_as_uniforms(self, owner: Resources, slot: BlockSlot) -> None:
+        owner.keep_bound(
+            slot, lambda: GL.glBindBufferBase(GL.GL_UNIFORM_BUFFER, slot.value, self.name)
+        )
+
 
 class Readback:
     """A buffer that shaders write and Python reads some frames later, without stalling."""
@@ -242,11 +247,9 @@ class UniformBlock:
             view = self._data[start : start + rows.count]
             self._members[name] = view.view(np.int32) if rows.integer else view
             start += rows.count
-        self._name = Buffer(owner, self._data).name
-        self._address = pointer(self._data)
-        owner.keep_bound(
-            slot, lambda: GL.glBindBufferBase(GL.GL_UNIFORM_BUFFER, slot.value, self._name)
-        )
+        buffer = Buffer(owner, self._data)
+        buffer.keep_as_uniforms(owner, slot)
+        self._name, self._address = buffer.name, pointer(self._data)
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         return self._members[name]

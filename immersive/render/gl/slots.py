@@ -57,6 +57,7 @@ class BlockSlot(IntEnum):
     OPTICS = auto()
     DETECTOR = auto()
     AIR = auto()
+    GLARE = auto()
 
 
 class StorageSlot(IntEnum):
@@ -69,7 +70,6 @@ class StorageSlot(IntEnum):
     PAGES = auto()
     STARS = auto()
     TREADS = auto()
-    GLARE = auto()
     LOOSE = auto()
 
 

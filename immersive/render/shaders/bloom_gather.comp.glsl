@@ -1,11 +1,13 @@
 // A coarse copy of the light that is too bright to show. Each cell keeps where in it that light is
 // centred, so that a glint's halo slides with it and does not jump from cell to cell.
-#include "glare.glsl"
+#include "common.glsl"
 #include "views.glsl"
 #include "vision_settings.glsl"
 
 layout(local_size_x = 8, local_size_y = 8) in;
 layout(binding = TEXTURE_RADIANCE) uniform sampler2DArray radiances;
+// The light as three half floats, and then its centre in cells.
+layout(binding = 0) writeonly uniform uimage2DArray cell_image;
 
 // In units of the exposure. The Sun and lamps go far beyond the limit, but have their own glare.
 const float BLOOM_FROM = 1.0, BLOOM_LIMIT = 40.0;
@@ -26,5 +28,6 @@ void main() {
         }
     }
     vec2 at = vec2(cell.xy) + (moments.xy / max(moments.z, 1e-9) + 0.5) / float(cell_px);
-    bloom_cells[cell_index(cell)] = BloomCell(excess / float(cell_px * cell_px), at);
+    excess /= float(cell_px * cell_px);
+    imageStore(cell_image, cell, uvec4(packHalf2x16(excess.rg), packHalf2x16(excess.bb), floatBitsToUint(at)));
 }

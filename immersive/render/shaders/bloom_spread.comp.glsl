@@ -1,9 +1,10 @@
 // Spreads each cell's excess of light over its neighbours.
-#include "glare.glsl"
+#include "common.glsl"
 #include "vision_settings.glsl"
 
 layout(local_size_x = 8, local_size_y = 8) in;
 layout(binding = 0) writeonly uniform image2DArray bloom_image;
+layout(binding = TEXTURE_INPUT_0) uniform usampler2DArray cells;  // From bloom_gather.comp.glsl.
 
 const int REACH = 3;
 const float SCATTERED = 0.025;
@@ -16,10 +17,9 @@ void main() {
     vec3 sum = vec3(0.0);
     for (int y = low.y; y <= high.y; ++y) {
         for (int x = low.x; x <= high.x; ++x) {
-            int index = cell_index(ivec3(x, y, cell.z));
-            vec3 excess = bloom_cells[index].excess;
-            if (excess == vec3(0.0)) continue;
-            vec2 away = bloom_cells[index].at - vec2(cell.xy) - 0.5;
+            uvec4 other = texelFetch(cells, ivec3(x, y, cell.z), 0);
+            vec3 excess = vec3(unpackHalf2x16(other.x), unpackHalf2x16(other.y).x);
+            vec2 away = uintBitsToFloat(other.zw) - vec2(cell.xy) - 0.5;
             float inside = max(1.0 - dot(away, away) / RADIUS_SQUARED, 0.0);
             sum += excess * square(square(inside));
         }

@@ -7,15 +7,9 @@ struct GlareSource {
     vec3 irradiance_w_m2;
 };
 
-// The light beyond white in a square of pixels, and its centre, in cells.
-struct BloomCell {
-    vec3 excess;
-    vec2 at;
-};
-
-layout(std430, binding = STORAGE_GLARE) buffer Glare {
+// What glare_sources.comp.glsl wrote. A software driver reads it far faster as uniforms.
+layout(std140, binding = BLOCK_GLARE) uniform Glare {
     GlareSource glare_sources[2][1 + MAX_LAMPS];  // By view: the Sun, then the lamps.
-    BloomCell bloom_cells[];
 };
 
 // The CIE's disability glare, as recalled, is L/E = 10/θ³ + 5/θ², with θ in degrees. In full it
@@ -35,16 +29,18 @@ float glare_rays(vec3 away, float core_rad) {
 // Nothing in it is sharper than `blur_rad`.
 vec3 veil_w_m2_sr(int view, vec3 direction, float blur_rad) {
     vec3 veil = vec3(0.0);
-    for (int i = 0; i <= lamp_count; ++i) {
+    int i = 0;
+    do {
         GlareSource source = glare_sources[view][i];
-        if (source.irradiance_w_m2.g == 0.0) continue;
-        vec3 away = direction - source.toward;
-        float chord_squared = dot(away, away), cosine = max(1.0 - 0.5 * chord_squared, 0.0);
-        float per_rad = inversesqrt(chord_squared + square(source.radius_rad) + square(blur_rad));
-        float per_deg = radians(per_rad);
-        float core = VEIL_TERMS.x * per_deg * glare_rays(away, 10.0 * source.radius_rad + 3.0 * blur_rad);
-        // The cosines keep the sky black across the Sun.
-        veil += source.irradiance_w_m2 * (core + VEIL_TERMS.y) * square(per_deg * square(cosine));
-    }
+        if (source.irradiance_w_m2.g > 0.0) {
+            vec3 away = direction - source.toward;
+            float chord_squared = dot(away, away), cosine = max(1.0 - 0.5 * chord_squared, 0.0);
+            float per_rad = inversesqrt(chord_squared + square(source.radius_rad) + square(blur_rad));
+            float per_deg = radians(per_rad);
+            float core = VEIL_TERMS.x * per_deg * glare_rays(away, 10.0 * source.radius_rad + 3.0 * blur_rad);
+            // The cosines keep the sky black across the Sun.
+            veil += source.irradiance_w_m2 * (core + VEIL_TERMS.y) * square(per_deg * square(cosine));
+        }
+    } while (++i <= lamp_count);
     return veil;
 }

@@ -9,6 +9,7 @@
 
 const int COLUMNS = 8, ROWS = 32, STEPS = 16, HALVINGS = 7;
 layout(local_size_x = ROWS, local_size_y = COLUMNS) in;
+layout(std430, binding = 0) writeonly buffer Found { GlareSource found[2][1 + MAX_LAMPS]; };
 
 const float LAMP_LENS_M = 0.03;
 // Shadows are looked up this far ahead of the eye: outside the viewer's own helmet.
@@ -106,6 +107,6 @@ void main() {
     if (gl_LocalInvocationIndex == 0u) {
         vec2 middle = vec2(sums[1], sums[2]) / max(float(sums[0]), 1.0);
         float share = float(sums[0]) / max(float(sums[3]), 1.0);
-        glare_sources[view][lamp + 1] = GlareSource(normalize(toward + disc * middle), radius_rad, irradiance_w_m2 * share);
+        found[view][lamp + 1] = GlareSource(normalize(toward + disc * middle), radius_rad, irradiance_w_m2 * share);
     }
 }

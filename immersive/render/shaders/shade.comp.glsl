@@ -1,12 +1,10 @@
-// The radiance of the ground and the sky at each pixel, from its depth. Alpha marks ground.
+// The radiance of the ground and the air at each pixel, from its depth. Alpha marks ground.
 #include "air.glsl"
 #include "grain.glsl"
 #include "ground.glsl"
 #include "lens.glsl"
 #include "reflectance.glsl"
 #include "seen.glsl"
-#include "sky.glsl"
-#include "stars.glsl"
 #include "tread.glsl"
 
 layout(local_size_x = 8, local_size_y = 8, local_size_z = SHADING_BLOCKS * SHADING_BLOCKS) in;
@@ -103,20 +101,12 @@ vec3 ground_radiance(vec3 point_m, vec3 direction, float pixel_m) {
 // The exposed radiance of a square of pixels, at its middle's depth.
 vec4 shaded(ivec3 corner, float side_px, float depth) {
     int view = corner.z;
-    vec3 ray = pixel_ray(view, vec2(corner.xy) + 0.5 * side_px), radiance;
+    vec3 ray = pixel_ray(view, vec2(corner.xy) + 0.5 * side_px), radiance = vec3(0.0);
+    float z_m = near_m / max(depth, 1e-20);
     if (SMALL_BODY == 0 && depth > 0.0) {
-        float z_m = near_m / depth;
         radiance = ground_radiance(views[view].eye_m.xyz + ray * z_m, normalize(ray), z_m * side_px * pixel_tangent(view));
-    } else {
-        vec3 stars = star_radiance(view, vec2(corner.xy) + 0.5, FAINTEST / radiance_gain);
-        radiance = sky_radiance(normalize(ray), pixel_tangent(view) / length(ray), stars);
     }
-    if (AIR != 0) {
-        float columns;
-        vec3 haze = haze_w_m2_sr(views[view].eye_m.xyz, normalize(ray), length(ray) * near_m / max(depth, 1e-20), columns);
-        // The forward peak takes light from the Sun and the stars, and only blurs the ground.
-        radiance = haze + radiance * exp(-columns * dust_depth * (depth > 0.0 ? kept_depth : vec3(1.0)));
-    }
+    if (AIR != 0) radiance = through_air(radiance, views[view].eye_m.xyz, normalize(ray), length(ray) * z_m);
     return vec4(min(radiance * radiance_gain, BRIGHTEST), depth > 0.0);
 }
 
@@ -131,15 +121,16 @@ float shared_depth(ivec3 corner) {
 
 void main() {
     uvec2 block = uvec2(gl_LocalInvocationID.z % SHADING_BLOCKS, gl_LocalInvocationID.z / SHADING_BLOCKS);
-    ivec3 corner;
-    int side = own_pixels(ivec2(8u * block + gl_LocalInvocationID.xy), 8 * SHADING_BLOCKS, corner);
+    ivec2 within = ivec2(8u * block + gl_LocalInvocationID.xy);
+    ivec3 corner = ivec3(gl_WorkGroupID) * ivec3(8 * SHADING_BLOCKS, 8 * SHADING_BLOCKS, 1) + ivec3(within, 0);
+    int side = LENSED == 0 ? 1 : own_pixels(within, 8 * SHADING_BLOCKS, corner);
     float amid = side == 2 ? shared_depth(corner) : 0.0;
     vec4 radiance = vec4(0.0);
     if (side == 0) return;
     int i = 0;
     do {
         ivec3 pixel = corner + ivec3(i & 1, i >> 1, 0);
-        bool shown = amid > 0.0 || lens_shows(pixel);
+        bool shown = LENSED == 0 || amid > 0.0 || lens_shows(pixel);
         bool covered = OBJECTS != 0 && amid == 0.0 && !off_target(pixel) && dot(sign(visible_object_depths(pixel)), vec4(1.0)) == SAMPLES;
         if (!shown) radiance = vec4(0.0);
         else if (!covered && (amid == 0.0 || i == 0)) radiance = shaded(pixel, amid > 0.0 ? 2.0 : 1.0, amid > 0.0 ? amid : ground_depth(pixel));

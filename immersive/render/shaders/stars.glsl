@@ -12,8 +12,6 @@ layout(std430, binding = STORAGE_STARS) readonly buffer Stars {
     Star stars[];
 };
 
-const float SIRIUS_W_M2 = 1.1e-7;
-
 // A quadratic B-spline: its samples sum to 1 wherever a star falls, so that none twinkles.
 vec2 star_spread(vec2 apart_px) {
     vec2 outer = max(1.5 - abs(apart_px), 0.0), inner = max(0.5 - abs(apart_px), 0.0);

@@ -1,4 +1,4 @@
-// How the stored radiance is exposed, and the coarse grid of the bloom.
+// How the stored radiance is exposed, and the size of the bloom's grid.
 
 layout(std140, binding = BLOCK_VISION) uniform Vision {
     vec3 visor_tint;
@@ -8,5 +8,3 @@ layout(std140, binding = BLOCK_VISION) uniform Vision {
     layout(offset = 32) ivec2 bloom_size;
     int cell_px;
 };
-
-int cell_index(ivec3 cell) { return (cell.z * bloom_size.y + cell.y) * bloom_size.x + cell.x; }
