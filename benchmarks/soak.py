@@ -1,9 +1,10 @@
 """A long run that travels, changes its date, and loses and regains wall nodes and crew.
 
-    python -m benchmarks.soak [SCENE...] [--minutes 30] [--quality low]
+    python -m benchmarks.soak [SCENE...] [--minutes 30] [--jumps 130] [--quality low]
 
-It needs a desktop, such as Xvfb's. Each round ends with a row of what the host holds, and of what
-the wall's one lasting node does. The status is 1 if any of them grew over the run's second half.
+It needs a desktop, such as Xvfb's. Jumps to new places first fill the caches, whose sizes are
+bounded. Each round then ends with a row of what the host holds, and of what the wall's one lasting
+node does. The status is 1 if any of them grew from the run's second quarter to its last.
 """
 
 import argparse
@@ -27,7 +28,7 @@ from tests.support.browser import Running
 
 _ROUND_S, _FARTHEST_DEG, _GL_NAMES = 60.0, 0.15, 4096
 _GL_KINDS = "Texture", "Buffer", "Program", "Shader", "Query", "Framebuffer", "VertexArray"
-# How far each column's highest may rise from the third quarter to the last: noise, and no more.
+# How far each column's highest may rise from the second quarter to the last: noise, and no more.
 _COLUMNS = {
     **{"MB": 25, "GL objects": 0, "Threads": 1, "Files": 2, "Processes": 0, "Shared memory": 0},
     **{"Node's MB": 25, "Node's threads": 1, "Node's files": 2},
@@ -80,14 +81,23 @@ def rounds(app, asked, heard, rows):
     yield from walking(lambda: app.loop.wall.frames > 1)
     address, random = re.search(r"immersive join (\S+)", heard.text)[1], np.random.default_rng(0)
     lat_deg, lon_deg = lat_lon_deg(app.state.rig.floor_body_m)
-    first_et_s, began_s, lasting_node = app.state.clock.et_s, time.monotonic(), nodes()[0]
-    print("| Minute | Frames | " + " | ".join(_COLUMNS) + " |", flush=True)
-    for index in itertools.count():
-        ends_s = time.monotonic() + _ROUND_S
+    first_et_s, lasting_node = app.state.clock.et_s, nodes()[0]
+
+    def jump():
         north_deg, east_deg = random.uniform(-_FARTHEST_DEG, _FARTHEST_DEG, 2)
         go = commands.GoTo(max(lat_deg + north_deg, -90.0), lon_deg + 5 * east_deg)
         date = commands.SetTime(first_et_s + random.uniform(0, 3e7))
         app.loop.visit.advance(Inputs(commands=[go, date]), 0.0)
+
+    for _ in range(asked.jumps):
+        jump()
+        yield
+        yield from walking(lambda: not app.loop.visit.renderer.objects.rocks.busy)
+    began_s = time.monotonic()
+    print("| Minute | Frames | " + " | ".join(_COLUMNS) + " |", flush=True)
+    for index in itertools.count():
+        ends_s = time.monotonic() + _ROUND_S
+        jump()
         (victim := next(node for node in nodes() if node != lasting_node)).kill()
         small = "--display", "window", "--size", "64x36", "--quality", "low", "--audio", "none"
         with (
@@ -104,7 +114,7 @@ def rounds(app, asked, heard, rows):
         minute = (time.monotonic() - began_s) / 60
         cells = f"{minute:.1f}", app.loop.frames, *rows[-1]
         print("| " + " | ".join(map(str, cells)) + " |", flush=True)
-        if minute >= asked.minutes:
+        if minute >= asked.minutes and len(rows) >= 4:
             return app.stop()
 
 
@@ -112,6 +122,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("sources", nargs="*", default=["polar-highlands"])
     parser.add_argument("--minutes", type=float, default=30.0)
+    parser.add_argument("--jumps", type=int, default=130)
     parser.add_argument("--quality", default="low")
     asked, heard, rows = parser.parse_args(), Heard(), []
     logging.getLogger("immersive").addHandler(heard)
@@ -125,8 +136,8 @@ def main():
             *("--crew-port", 0, "--web-port", 0, "--record", Path(folder, "soak.mcap")),
             *("--audio", "none"),
         )
-    *_, third, last = np.array_split(rows, min(4, len(rows)))
-    rises = dict(zip(_COLUMNS, last.max(axis=0) - third.max(axis=0), strict=True))
+    _, second, _, last = np.array_split(rows, 4)
+    rises = dict(zip(_COLUMNS, last.max(axis=0) - second.max(axis=0), strict=True))
     print("Rises:", ", ".join(f"{name} {rise:+d}" for name, rise in rises.items()))
     sys.exit(any(rise > _COLUMNS[name] for name, rise in rises.items()))
 
