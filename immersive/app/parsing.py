@@ -27,7 +27,8 @@ def parse_numbers(text: str, what: str, form: str) -> tuple[float, ...]:
 def parse_place(text: str, what: str, third: str = "") -> tuple[float, ...]:
     """Return latitude and east longitude from "-89.4,222" or "89.4°S 138°W", then any `third`."""
     found = _PLACE.fullmatch(_tidy(text))
-    if found is None or (found[5] and not third):
+    numbers = [] if found is None else [float(word) for word in found.groups()[::2] if word]
+    if found is None or (found[5] and not third) or not all(map(math.isfinite, numbers)):
         raise _refusal(text, what, f"LAT,LON[,{third}]" if third else "LAT,LON")
     angles = []
     for number, side in (found[1], found[2].upper()), (found[3], found[4].upper()):

@@ -27,7 +27,9 @@ def test_a_place_as_people_type_it(text):
     assert parse_place(text, "--at") == (-89.4, -138.0)
 
 
-@pytest.mark.parametrize("text", ["", "-89.4", "-89,4,222", "-89.4S 222E", "222E 89.4S", "nan,0"])
+@pytest.mark.parametrize(
+    "text", ["", "-89.4", "-89,4,222", "-89.4S 222E", "222E 89.4S", "nan,0", "1e999,0"]
+)
 def test_a_doubtful_place_is_refused_by_name(text):
     with pytest.raises(ImmersiveError, match="--at"):
         parse_place(text, "--at")
