@@ -45,11 +45,16 @@ class Sinking:
 
 
 def time_camera(
-    simulator: "Simulator", at: Sequence[float] | None, course: Course, sinking: Sinking
+    simulator: "Simulator",
+    at: Sequence[float] | None,
+    course: Course,
+    sinking: Sinking,
+    size_px: tuple[int, int] | None = None,
 ) -> dict[str, Any]:
     """A frame is timed from the call until its DN are in numpy."""
     frame, times_ms, passes_ms = simulator.local_frame(at), [], []
-    with simulator.camera(course.camera or "descent", quality=course.quality) as camera:
+    changes: dict[str, Any] = {} if size_px is None else {"size": size_px}
+    with simulator.camera(course.camera or "descent", quality=course.quality, **changes) as camera:
         capture = first = camera.capture(pose=frame.pose((0, 0, sinking.height_m), (0, -90)))
         renderer, count = camera._bench.sensor().renderer, WARM_UP_FRAMES + course.frames
         for index in range(count + min(course.frames, _FLIGHT_FRAMES)):

@@ -24,7 +24,7 @@ class Task:
     frames: int = 2000
     speed_m_s: float = 0.0
     rate: float = 1.0
-    size_px: tuple[int, int] = (2160, 2160)
+    size_px: tuple[int, int] = (2160, 2160)  # A camera keeps its own.
     refresh_hz: float = 90.0
     site: str | None = None
     digs: bool = False
@@ -113,17 +113,21 @@ def bench(
             xr,
             None if out is None else os.fspath(out),
         )
-        figures = _timed(task, simulator, course, viewpoint)
+        figures = _timed(task, simulator, course, viewpoint, size)
     return {"task": task, "quality": course.quality, "frames": frames, **figures}
 
 
 def _timed(
-    task: str, simulator: Simulator, course: Course, viewpoint: dict[str, Any]
+    task: str,
+    simulator: Simulator,
+    course: Course,
+    viewpoint: dict[str, Any],
+    size: tuple[int, int] | None,
 ) -> dict[str, Any]:
     from immersive.app.benchmark import camera, walk, wall
     from immersive.scene.viewpoint import Viewpoint
 
     if task == "sensor":
-        return camera.time_camera(simulator, viewpoint.get("at"), course, camera.Sinking())
+        return camera.time_camera(simulator, viewpoint.get("at"), course, camera.Sinking(), size)
     timed = wall.time_wall if task == "wall" else walk.time_headset
     return timed(simulator._world(detail_by_default=True), Viewpoint(**viewpoint), course)

@@ -9,6 +9,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from displays.context import OffscreenContext
 from immersive.app.benchmark.course import WARM_UP_FRAMES, Course, missed_percent, summary
 from immersive.app.wall.master import Wall
 from immersive.app.wall.options import wall_options
@@ -45,11 +46,14 @@ def time_wall(world: World, viewpoint: Viewpoint, course: Course) -> dict[str, A
                 if shown >= WARM_UP_FRAMES:
                     times_ms.append(1e3 * (time.perf_counter() - cued_s))
                 time.sleep(max(start_s + period_s - time.perf_counter(), 0.0))
-            return {
-                "renderer": wall.standings[0].note,
-                "site": world.title,
-                "size": course.size_px,
-                "views": _SCREENS,
-                "frame_ms": summary(times_ms),
-                "missed_percent": missed_percent(times_ms, course),
-            }
+    with closing(OffscreenContext()):
+        from immersive.render.gl.driver import current_driver
+
+        return {
+            "renderer": current_driver().renderer,
+            "site": world.title,
+            "size": course.size_px,
+            "views": _SCREENS,
+            "frame_ms": summary(times_ms),
+            "missed_percent": missed_percent(times_ms, course),
+        }
