@@ -19,6 +19,7 @@ from immersive.app.training.kit import Kit
 from immersive.app.training.options import NO_ROLE, Sharing, is_on
 from immersive.errors import ImmersiveError
 from immersive.exercise.people import Comforts
+from immersive.exercise.recording.recorder import check_recordable
 from immersive.files import user_path
 from immersive.scene.world import World
 
@@ -40,6 +41,7 @@ class Session:
         self.recording = None
         if record:
             self.recording = _unused(folder, world.title) if record is True else user_path(record)
+            check_recordable(self.recording)  # Before the site takes its time to load.
         self._sharing = dataclasses.replace(sharing, record=self.recording or False)
         instructed = self._hosts and is_on(sharing.instructor, exercise)
         self._talks = instructed or is_on(sharing.host, exercise) if self._hosts else sharing.talks

@@ -27,17 +27,23 @@ FRAME_S = 1 / 35  # So every third frame of a headset's, and every second of a m
 _STARTING_S = 60.0
 
 
+def check_recordable(path: Path) -> None:
+    if path.suffix.lower() != ".mcap":
+        raise ImmersiveError(f"Cannot record to {path}: end the name in .mcap.")
+    if os.path.lexists(path):
+        raise ImmersiveError(f"Cannot record to {path}: it exists already. Give another name.")
+
+
 class Recorder:
     """It never replaces a file. `trouble` says why it has stopped, if it has."""
 
     def __init__(self, path: Path, world: World, link: LinkSpec) -> None:
-        if path.suffix.lower() != ".mcap":
-            raise ImmersiveError(f"Cannot record to {path}: end the name in .mcap.")
+        check_recordable(path)
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.touch(exist_ok=False)
         except OSError as error:
-            cause = "it exists already" if path.is_file() else error.strerror
+            cause = error.strerror
             raise ImmersiveError(f"Cannot record to {path}: {cause}. Give another name.") from error
         self.path, self.frames, self._world, self._failure = path.absolute(), 0, world, ""
         self._ready, self._first_ns = threading.Event(), time.time_ns() - time.perf_counter_ns()
