@@ -25,7 +25,7 @@ _log = logging.getLogger(__name__)
 def _load_openxr() -> Any:
     try:
         import xr
-    except (ImportError, OSError, NotImplementedError) as error:
+    except (ImportError, OSError, NotImplementedError) as error:  # The last is pyopenxr on a Mac.
         raise DisplayError(
             f"OpenXR does not load here ({error}). A headset needs Linux or Windows, and pyopenxr."
         ) from error
