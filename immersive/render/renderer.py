@@ -264,6 +264,7 @@ class Renderer:
         self.ground.place()
         self.digging.shape(timer)
         self.objects.draw(target, timer)
+        GL.glFlush()  # The GPU has done the ground by now, and would stand idle.
         self.ground.trace_seen(target, timer)
         self.digging.request_pages()
         self.objects.draw_shadows(timer)

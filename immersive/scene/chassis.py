@@ -11,7 +11,8 @@ from immersive.geometry.mesh import Model
 from immersive.geometry.vectors import Vec3, vec3
 from immersive.scene.mounts import model_index
 from immersive.scene.plan import Rover
-from immersive.scene.props import Prop, prop_from_nodes
+from immersive.scene.props import Prop
+from immersive.scene.skeleton import prop_from_nodes
 from immersive.scene.stance import corners_of, wheels_of
 from immersive.scene.trails import tyre_m
 

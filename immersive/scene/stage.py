@@ -15,8 +15,9 @@ from immersive.scene.fixtures import FLOOD_BEAM, HEADLAMP_BEAM, HELMET_BEAM, Lam
 from immersive.scene.footprint import footprint_of
 from immersive.scene.lamps import Beam, Lamp
 from immersive.scene.orbits import Orbits
-from immersive.scene.props import Prop, body_from_prop, prop_from_nodes
+from immersive.scene.props import Prop, body_from_prop
 from immersive.scene.scene import Scene
+from immersive.scene.skeleton import prop_from_nodes
 from immersive.scene.stance import body_from_stances, wheels_of
 from immersive.scene.state import Rig, State
 from immersive.scene.trails import ruts_of

@@ -8,7 +8,7 @@ from immersive.geometry.body import local_from_az_el
 from immersive.geometry.mesh import Model
 from immersive.geometry.vectors import Array
 from immersive.scene.fixtures import ModelSpec
-from immersive.scene.props import prop_from_nodes
+from immersive.scene.skeleton import prop_from_nodes
 from immersive.terrain.surface import Surface
 
 _TRACK_STEP_M = 0.2

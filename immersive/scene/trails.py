@@ -11,7 +11,7 @@ from immersive.geometry.mesh import Model
 from immersive.geometry.triples import crossed, dot, mixed, moved, normalised
 from immersive.geometry.vectors import Vec3
 from immersive.scene.fixtures import ModelSpec
-from immersive.scene.props import prop_from_nodes
+from immersive.scene.skeleton import prop_from_nodes
 from immersive.scene.stance import wheels_of
 from immersive.terrain.soil_marks import BOOT, CONTACT_M, LARGEST_M, MARK, PITCHES_M, WHEEL, Marks
 from immersive.terrain.surface import Surface

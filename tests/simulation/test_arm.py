@@ -11,7 +11,8 @@ from immersive.geometry.quaternions import about, rotate
 from immersive.scene.dig import CAMERA_FOV_DEG, Grip, Reading
 from immersive.scene.dig_spec import DigSpec
 from immersive.scene.models import model_named
-from immersive.scene.props import body_from_prop, prop_from_nodes
+from immersive.scene.props import body_from_prop
+from immersive.scene.skeleton import prop_from_nodes
 from immersive.scene.tool_models import TOOLS
 from immersive.simulation.arm import ANKLE_M, FLANGE_M, LIMITS_RAD, Arm, Joints
 from immersive.simulation.arm_drive import JOINT_RATE_RAD_S, TURN_RATE_RAD_S, ArmDrive

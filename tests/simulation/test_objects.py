@@ -10,8 +10,9 @@ import pytest
 from immersive import ImmersiveError
 from immersive.scene import commands
 from immersive.scene.fixtures import Drive, LampSpec, ModelSpec
-from immersive.scene.props import body_from_prop, prop_from_nodes
+from immersive.scene.props import body_from_prop
 from immersive.scene.scene import Scene, read_scene
+from immersive.scene.skeleton import prop_from_nodes
 from immersive.scene.state import State
 from immersive.scene.viewpoint import Viewpoint, place
 from immersive.scene.world import World

@@ -11,11 +11,15 @@ from immersive.geometry.vectors import Array
 from immersive.render.objects.instances import Group, Instances
 from immersive.render.objects.layout import INSTANCE, PROP_GROUP, Flag
 from immersive.render.objects.meshes import Meshes
-from immersive.scene.props import Prop, body_from_prop, prop_from_nodes
+from immersive.scene.props import Prop, body_from_prop
+from immersive.scene.skeleton import prop_from_nodes
 from immersive.scene.tool_models import is_equipment
+from immersive.terrain.compiled import kernel
 
 _ANCHOR_STEP_M = 256.0
 _EQUIPMENT_GROUND_M = -0.3  # A tool is as dusty as a shin.
+_SEEN, _CASTS, _GLOWING = Flag.SEEN.value, Flag.CASTS.value, Flag.GLOWING.value
+_Template = tuple[Model, NDArray[np.int64], NDArray[Any]]
 
 
 class PropRows:
@@ -23,13 +27,13 @@ class PropRows:
 
     def __init__(self, model_of: Callable[[str], Model], meshes: Meshes, into: Instances) -> None:
         self._model_of, self._meshes, self._instances = model_of, meshes, into
-        self._templates: dict[str, tuple[Model, list[int], NDArray[Any]]] = {}
+        self._templates: dict[str, _Template] = {}
         self._props: tuple[Prop, ...] = ()
         self._rows: dict[tuple[int, Prop], bytes] = {}
         self._anchor_m = np.zeros(3)
         self._moving = False
 
-    def prepare(self, name: str) -> tuple[Model, list[int], NDArray[Any]]:
+    def prepare(self, name: str) -> _Template:
         """Take in a model's meshes. Doing so early saves a frame from the wait."""
         if name not in self._templates:
             model = self._model_of(name)
@@ -46,7 +50,7 @@ class PropRows:
             rows["ground_m"] = -poses[:, 2, 3] if lowest_m > -0.02 else -1e6
             if is_equipment(name):
                 rows["ground_m"] = _EQUIPMENT_GROUND_M
-            self._templates[name] = model, nodes, rows
+            self._templates[name] = model, np.array(nodes, np.int64), rows
         return self._templates[name]
 
     def start_afresh(self) -> None:
@@ -74,11 +78,26 @@ class PropRows:
 
     def _rows_of(self, index: int, prop: Prop) -> bytes:
         model, nodes, rows = self.prepare(prop.model)
-        anchor_from_prop = body_from_prop(prop)[:3]
-        anchor_from_prop[:, 3] -= self._anchor_m
         poses = prop_from_nodes(model, prop.joints, prop.struts)
-        rows["anchor_from_mesh"] = anchor_from_prop @ poses[nodes]
-        rows["label"] = index + 1
-        flags = (Flag.SEEN, prop.seen), (Flag.CASTS, prop.casts), (Flag.GLOWING, prop.glowing)
-        rows["flags"] = sum(flag.value for flag, on in flags if on)
+        flags = _SEEN * prop.seen + _CASTS * prop.casts + _GLOWING * prop.glowing
+        _place(body_from_prop(prop), self._anchor_m, poses, nodes, index + 1, flags, rows)
         return rows.tobytes()
+
+
+@kernel
+def _place(
+    pose: Array,
+    anchor_m: Array,
+    poses: Array,
+    nodes: NDArray[np.int64],
+    label: int,
+    flags: int,
+    rows: NDArray[Any],
+) -> None:
+    for n in range(len(nodes)):
+        row, own = rows[n], poses[nodes[n]]
+        for i in range(3):
+            for j in range(4):
+                turned = pose[i, 0] * own[0, j] + pose[i, 1] * own[1, j] + pose[i, 2] * own[2, j]
+                row["anchor_from_mesh"][i, j] = turned + (pose[i, 3] - anchor_m[i]) * own[3, j]
+        row["label"], row["flags"] = label, flags

@@ -10,7 +10,8 @@ from immersive.render.gl.program import Macros, Program
 from immersive.render.gl.resources import Buffer, Resources
 from immersive.render.soil.veil import Veil
 from immersive.render.target import Target, TargetProgram
-from immersive.scene.props import Prop, body_from_prop, prop_from_nodes
+from immersive.scene.props import Prop, body_from_prop
+from immersive.scene.skeleton import prop_from_nodes
 
 _ERROR_M = 0.0004
 _ROW = 1024  # Triangles in a row of the dispatch.
