@@ -36,6 +36,7 @@ DEPTH_FORMATS = (
 _READ_BARRIERS = (
     GL.GL_TEXTURE_UPDATE_BARRIER_BIT
     | GL.GL_TEXTURE_FETCH_BARRIER_BIT
+    | GL.GL_SHADER_IMAGE_ACCESS_BARRIER_BIT
     | GL.GL_FRAMEBUFFER_BARRIER_BIT
 )
 _STAGES = {"vert": GL.GL_VERTEX_SHADER, "frag": GL.GL_FRAGMENT_SHADER, "comp": GL.GL_COMPUTE_SHADER}
@@ -74,6 +75,15 @@ def clear_gl_errors() -> None:
             return
 
 
+def _works(call: Callable[[], None]) -> bool:
+    clear_gl_errors()
+    try:
+        call()
+    except GL.GLError:  # As PyOpenGL reports it when it checks for errors.
+        return False
+    return bool(GL.glGetError() == GL.GL_NO_ERROR)
+
+
 def create_name(function: Callable[..., None], *arguments: int) -> int:
     name = ct.c_uint()
     function(*arguments, 1, ct.byref(name))
@@ -83,10 +93,17 @@ def create_name(function: Callable[..., None], *arguments: int) -> int:
 class Transfer:
     """Copies a picture's colour or depth, whichever `target_format` is, into textures.
 
-    A target of one layer is a GL_TEXTURE_2D; one of more is a GL_TEXTURE_2D_ARRAY.
+    A target of one layer is a GL_TEXTURE_2D; one of more is a GL_TEXTURE_2D_ARRAY. A compute
+    shader may write to those that are `storable`: on data-centre cards a copy is far slower.
     """
 
-    def __init__(self, target_format: int, target_layers: int, size_px: tuple[int, int]) -> None:
+    def __init__(
+        self,
+        target_format: int,
+        target_layers: int,
+        size_px: tuple[int, int],
+        storable: bool = False,
+    ) -> None:
         self._size_px = size_px
         self._layers = target_layers
         self._kind = GL.GL_TEXTURE_2D_ARRAY if target_layers > 1 else GL.GL_TEXTURE_2D
@@ -94,32 +111,54 @@ class Transfer:
         self._is_raw = target_format == COLOR_FORMATS[0]
         self._decode_srgb = not self._is_depth and not self._is_raw
         self._raw_is_proven = False
-        self._program = self._framebuffer = self._vertex_array = 0
+        self._storable, self._views = storable and self._is_raw, dict[int, int]()
+        self._program = self._store_program = self._framebuffer = self._vertex_array = 0
 
     def copy(self, picture: Picture, first_layer: int, target: int) -> None:
         """Fill `target`, whose colour has the picture's size, from `first_layer` on."""
         source, size_px = picture.depth if self._is_depth else picture.color, self._size_px
         GL.glMemoryBarrier(_READ_BARRIERS)
+        if self._storable and (view := self._views.get(target) or self._view_of(target)):
+            self._store(source, first_layer, view)
+            return
         if self._raw_is_proven:
             self._copy_raw(source, first_layer, target, size_px)
             return
         if self._is_raw:
             # A driver may refuse a raw copy into a texture imported from another API.
-            clear_gl_errors()
-            try:
-                self._copy_raw(source, first_layer, target, size_px)
-                self._is_raw = self._raw_is_proven = GL.glGetError() == GL.GL_NO_ERROR
-            except GL.GLError:  # As PyOpenGL reports it when it checks for errors.
-                self._is_raw = False
+            self._is_raw = self._raw_is_proven = _works(
+                lambda: self._copy_raw(source, first_layer, target, size_px)
+            )
         if not self._is_raw:
             self._draw(source, first_layer, target, size_px)
 
     def close(self) -> None:
+        while self._views:
+            GL.glDeleteTextures([self._views.popitem()[1]])
+        GL.glDeleteProgram(self._store_program)
+        self._store_program = 0
         if self._program:
             GL.glDeleteProgram(self._program)
             GL.glDeleteFramebuffers(1, [self._framebuffer])
             GL.glDeleteVertexArrays(1, [self._vertex_array])
             self._program = 0
+
+    def _view_of(self, target: int) -> int:
+        """Return the target's bytes as integers, or 0 if the driver refuses."""
+        view = self._views[target] = int(GL.glGenTextures(1))
+        layout = GL.GL_TEXTURE_2D_ARRAY, target, GL.GL_R32UI, 0, 1, 0, self._layers
+        self._storable = _works(lambda: GL.glTextureView(view, *layout))
+        return view if self._storable else 0
+
+    def _store(self, source: int, first_layer: int, view: int) -> None:
+        self._store_program = self._store_program or link_program("transfer.comp.glsl")
+        GL.glUseProgram(self._store_program)
+        GL.glUniform1i(0, first_layer)
+        GL.glBindImageTexture(0, source, 0, True, 0, GL.GL_READ_ONLY, GL.GL_R32UI)
+        GL.glBindImageTexture(1, view, 0, True, 0, GL.GL_WRITE_ONLY, GL.GL_R32UI)
+        GL.glDispatchCompute(-(-self._size_px[0] // 32), -(-self._size_px[1] // 8), self._layers)
+        GL.glMemoryBarrier(_READ_BARRIERS)
+        GL.glUseProgram(0)
 
     def _copy_raw(self, source: int, layer: int, target: int, size_px: tuple[int, int]) -> None:
         GL.glCopyImageSubData(
@@ -209,7 +248,7 @@ class StandInSwapchain:
         ):
             if size is not None:
                 GL.glTextureStorage3D(texture, 1, image_format, *size, 2)
-                self._transfers.append((Transfer(image_format, 2, size), texture))
+                self._transfers.append((Transfer(image_format, 2, size, True), texture))
 
     def close(self) -> None:
         for transfer, _ in self._transfers:

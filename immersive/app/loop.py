@@ -64,6 +64,7 @@ class Loop:
         self._controls, self._hands = HeadsetControls(), HandControls(wrist)
         self._steering = ControllerSteering()
         self._last_s = self._last_worn_s = time.perf_counter()
+        self._usual_issue_s = 0.003  # It follows the median.
 
     @property
     def frames(self) -> int:
@@ -123,7 +124,10 @@ class Loop:
         if desk is not None:
             picture = desk.show(visit, stereo, worn.status if worn else None)
         if picture is not None:
-            visit.film()
+            # Tiles, changed soil and a busy host all show in how long the frame took to issue.
+            issue_s = time.perf_counter() - now_s
+            visit.film(pressed=issue_s > self._usual_issue_s)
+            self._usual_issue_s *= 1.02 if issue_s > self._usual_issue_s else 0.98
         visit.company.shown(visit, picture)
         if visit.company.holds_site:
             visit.renderer.timer.mark("sharing")

@@ -139,10 +139,13 @@ class Visit(Player):
         self.target = target
         return Picture(target.color.name, target.coarse_depth.name, size_px, len(views), NEAR_M)
 
-    def film(self) -> None:
-        """Now and then, after a frame has been drawn, renew the picture on the screen."""
+    def film(self, pressed: bool = False) -> None:
+        """Now and then, after a frame has been drawn, renew the picture on the screen.
+
+        A frame that is `pressed` for time leaves that to a later one, unless it is overdue.
+        """
         dig, now_s = self.state.dig, time.perf_counter()
-        due = now_s >= self._filmed_s + _FILM_INTERVAL_S
+        due = now_s >= self._filmed_s + _FILM_INTERVAL_S * (1 + pressed)
         if not (self.state.screen and due) or self.state.camera_is_dead:
             return
         self._filmed_s = now_s

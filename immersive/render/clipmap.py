@@ -63,7 +63,9 @@ class Clipmap(Basis):
         self._normals = smooth(GL.GL_RGBA16, slot=TextureSlot.NORMALS)
         if surface.draped:
             smooth(GL.GL_RGB10_A2, slot=TextureSlot.DRAPE, image=ImageSlot.DRAPE)
-        self._staging = Buffer(owner, TILES**2 * 3 * 4 * (self.tile_texels + 2) ** 2)
+        window_bytes = TILES**2 * 3 * 4 * (self.tile_texels + 2) ** 2
+        self._staging, self._early = Buffer(owner, window_bytes), Buffer(owner, window_bytes)
+        self._staged: dict[Shift, int] = {}  # Where in `_early` each begins, in words.
         self._tile_list = Buffer(owner, _BLOCKS_AT_ONCE * 16)
         self._treads = Buffer(owner, np.zeros((MOST_MARKS, TREAD_WORDS), "i4"), StorageSlot.TREADS)
         self._unpack = Program(owner, "clipmap_unpack.comp.glsl", macros=self.macros)
@@ -96,11 +98,25 @@ class Clipmap(Basis):
         coarsest = self._coarsest_for(focus.altitude_m)
         levels = range(min(finest, self.root), coarsest + 1)
         budget = MAX_LEVELS * TILES**2 if hurry else _TILES_PER_FRAME
-        shifts = self.streamer.advance(self._chart, focus.up_body, levels, budget)
+        among = None if hurry else self._staged
+        shifts = self.streamer.advance(self._chart, focus.up_body, levels, budget, among)
+        if hurry:
+            self.streamer.start()
         self._place(focus)
         for shift in shifts:
             self._upload(shift)
         return shifts
+
+    def stage(self) -> None:
+        """Start what is missing, and send the next frame's tiles while the GPU is busy."""
+        self.streamer.start()
+        self._staged, words, tiles = {}, 0, 0
+        for shift in self.streamer.finished:
+            if tiles >= _TILES_PER_FRAME or tiles + len(shift.tiles) > TILES**2:
+                break
+            self._early.write(texels := shift.result(), 4 * words)
+            self._staged[shift] = words
+            words, tiles = words + texels.size, tiles + len(shift.tiles)
 
     def patch(self, shifts: list[Shift], sun_body: Array) -> Patch | None:
         """After `update`, take in the soil's changes and return them."""
@@ -124,19 +140,22 @@ class Clipmap(Basis):
     def _upload(self, shift: Shift) -> None:
         self.tiles_uploaded += len(shift.tiles)
         places = np.array([(*tile, shift.level, 0) for tile in shift.tiles], np.int32)
-        self._write(places, shift.result())
+        self._write(places, shift.result(), self._staged.pop(shift, None))
 
-    def _write(self, places: NDArray[np.int32], texels: NDArray[np.int32]) -> None:
+    def _write(
+        self, places: NDArray[np.int32], texels: NDArray[np.int32], staged_at: int | None = None
+    ) -> None:
         """Upload tiles or blocks with their borders. A place is a column, a row, a level and 0."""
         count, planes, side, _ = texels.shape
         self.writes += 1
-        self._staging.write(texels)
+        if staged_at is None:
+            self._staging.write(texels)
         self._tile_list.write(places)
         self._tile_list.bind_storage(0)
-        self._staging.bind_storage(1)
+        (self._staging if staged_at is None else self._early).bind_storage(1)
         self._heights.bind_image(0)
         self._normals.bind_image(1)
-        self._unpack.set_ints(0, side - 2, planes)
+        self._unpack.set_ints(0, side - 2, planes, staged_at or 0)
         self._unpack.dispatch_over((side - 2, side - 2, count))
 
     def _place(self, focus: Focus) -> None:

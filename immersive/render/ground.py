@@ -81,6 +81,9 @@ class HeightGround(Ground):
         self.clipmap.streamer.wait()
         self.clipmap.patcher.wait()
 
+    def take_in(self) -> None:
+        self.clipmap.stage()
+
     def draw_depth(self) -> None:
         self._mesh.draw()
 

@@ -1,6 +1,7 @@
 """Which tiles each clipmap level holds, and the workers that make them. No GL here."""
 
 import math
+from collections.abc import Container
 from concurrent.futures import Future, wait
 from dataclasses import dataclass
 
@@ -31,7 +32,7 @@ def nests(window: Tile, parent: Tile) -> bool:
     return all(0 <= w - 2 * p <= TILES for w, p in zip(window, parent, strict=True))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Shift:
     """The work that moves one level to `window`.
 
@@ -74,6 +75,7 @@ class Streamer:
         self._surface, self._tile_texels, self._base_m = surface, tile_texels, base_m
         self._root = root
         self._shifts: dict[int, Shift] = {}
+        self._missing: list[tuple[int, Tile]] = []
         self._next: tuple[Chart, list[Shift]] | None = None
         self._last: tuple[int, int, range] | None = None
         self._pool = worker_pool("terrain")
@@ -83,17 +85,38 @@ class Streamer:
 
     @property
     def busy(self) -> bool:
-        return bool(self._shifts) or self._next is not None
+        return bool(self._shifts or self._missing) or self._next is not None
+
+    @property
+    def finished(self) -> list[Shift]:
+        """What `advance` has yet to return, coarse first."""
+        return [shift for _, shift in sorted(self._shifts.items(), reverse=True) if shift.ready]
+
+    def start(self) -> None:
+        """Set the workers on what `advance` found missing. A live frame does so last."""
+        missing, self._missing = self._missing, []
+        for level, wanted in missing:
+            assert self.chart is not None
+            self._shifts[level] = self._start(self.chart, level, self.windows[level], wanted)
 
     def wait(self) -> None:
+        self.start()
         shifts = [*self._shifts.values(), *(self._next[1] if self._next else ())]
         wait([job for shift in shifts for job in shift.jobs])
 
-    def advance(self, chart: Chart, focus_body: Array, levels: range, budget: int) -> list[Shift]:
-        """Start what is missing, and return finished shifts of about `budget` tiles, coarse first.
+    def advance(
+        self,
+        chart: Chart,
+        focus_body: Array,
+        levels: range,
+        budget: int,
+        among: Container[Shift] | None = None,
+    ) -> list[Shift]:
+        """Return finished shifts of about `budget` tiles, coarse first, and find what is missing.
 
         The caller must upload them before it draws: `windows` already counts them in.
         """
+        self.start()
         if chart is self.chart or chart == self.chart:
             self._drop_next()
         elif self.chart is None or self.chart.body_from_chart[:, 2] @ focus_body < 0.5:
@@ -114,7 +137,11 @@ class Streamer:
                     continue
             if shift is not None and _apart(shift.window, wanted) > TILES // 2:
                 self._shifts.pop(level).cancel()
-            elif shift is not None and budget > 0 and shift.ready:
+            elif (
+                shift is not None
+                and budget > 0
+                and (shift.ready if among is None else shift in among)
+            ):
                 if self._has_parent(level, shift.window):
                     window = self.windows[level] = shift.window
                     finished.append(self._shifts.pop(level))
@@ -122,7 +149,7 @@ class Streamer:
                 elif level + 1 not in self._shifts:
                     del self._shifts[level]
             if level not in self._shifts and window != wanted:
-                self._shifts[level] = self._start(self.chart, level, window, wanted)
+                self._missing.append((level, wanted))
         return finished
 
     def start_again(self, levels: range) -> None:

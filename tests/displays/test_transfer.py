@@ -96,13 +96,33 @@ def copy_to_an_awkward_texture():
     GL.glBindTexture(GL.GL_TEXTURE_2D, target)
     layout = GL.GL_RGBA, GL.GL_UNSIGNED_BYTE, None
     GL.glTexImage2D(GL.GL_TEXTURE_2D, 0, GL.GL_SRGB8_ALPHA8, *SIZE_PX, 0, *layout)
-    transfer = Transfer(GL.GL_SRGB8_ALPHA8, 1, SIZE_PX)
+    transfer = Transfer(GL.GL_SRGB8_ALPHA8, 1, SIZE_PX, storable=True)
     for layer in 0, 1:
         leave_a_mess()
         transfer.copy(picture, layer, target)
         assert np.array_equal(stored_bytes(target, 1)[0], PIXELS[layer])
 
 
-def test_a_refused_raw_copy_falls_back_to_the_shader():
+def store_each_eye():
+    picture = start()
+    from OpenGL import GL
+
+    from displays.transfer import Transfer
+
+    GL.glCopyImageSubData = GL.glDrawArrays = None  # Neither fallback may be needed.
+    transfer = Transfer(GL.GL_SRGB8_ALPHA8, 1, SIZE_PX, storable=True)
+    targets = [texture(GL.GL_SRGB8_ALPHA8, SIZE_PX, None) for _ in range(2)]
+    for layer, target in enumerate(targets):
+        leave_a_mess()
+        transfer.copy(picture, layer, target)
+    assert np.array_equal([stored_bytes(target, 1)[0] for target in targets], PIXELS)
+    transfer.close()
+
+
+def test_a_compute_shader_stores_every_bit_in_srgb_targets():
+    run_scenario(store_each_eye)
+
+
+def test_a_refused_view_and_raw_copy_fall_back_to_drawing():
     for debug in "1", None:
         run_scenario(copy_to_an_awkward_texture, env={"IMMERSIVE_GL_DEBUG": debug})

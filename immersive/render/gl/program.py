@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
+import numpy as np
 from OpenGL import GL
 
 from immersive.errors import ImmersiveError
@@ -54,6 +55,9 @@ class Program:
         GL.glLinkProgram(self.name)
         if not GL.glGetProgramiv(self.name, GL.GL_LINK_STATUS):
             raise _failure(file, GL.glGetProgramInfoLog(self.name))
+        group = np.zeros(3, np.int32)
+        GL.glGetProgramiv(self.name, GL.GL_COMPUTE_WORK_GROUP_SIZE, group)
+        self._group = group[:2].tolist()
 
     def set_ints(self, location: int, x: int, y: int = 0, z: int = 0, w: int = 0) -> None:
         GL.glProgramUniform4i(self.name, location, x, y, z, w)
@@ -75,8 +79,9 @@ class Program:
         GL.glMemoryBarrier(_AFTER_COMPUTE)
 
     def dispatch_over(self, size: tuple[int, int, int]) -> None:
-        """Run one invocation for each texel, in the 8 x 8 groups that image passes declare."""
-        self.dispatch(-(-size[0] // 8), -(-size[1] // 8), size[2])
+        """Run one invocation for each texel."""
+        width, height = self._group
+        self.dispatch(-(-size[0] // width), -(-size[1] // height), size[2])
 
 
 def _text(file: str, seen: list[str], folder: Path) -> str:

@@ -48,6 +48,7 @@ def page_macros(quality: Quality, scale: float, body_m: float | None) -> dict[st
         "CASCADE_SCALE": scale,
         "SUN_MAPS": _SUN_MAPS,
         "MAP_PAGES": _MAP_PAGES,
+        "MAP_LANES": _MAP_LANES,
         "PAGE_TEXELS": quality.page_texels,
         "POOL_COLUMNS": _POOL_COLUMNS,
         "POOL_PAGES": _POOL_PAGES,

@@ -1,7 +1,7 @@
 // Empties the queues and the ground's depth. On some cards glClear is many times slower than this.
 #include "queues.glsl"
 
-layout(local_size_x = 8, local_size_y = 8) in;
+layout(local_size_x = 32, local_size_y = 8) in;
 layout(std430, binding = 0) writeonly buffer Command { uvec4 patch_work; };
 layout(binding = IMAGE_DEPTH) writeonly uniform uimage2DArray depth_image;
 

@@ -2,7 +2,7 @@
 #include "clipmap.glsl"
 
 layout(local_size_x = 8, local_size_y = 8) in;
-layout(location = 0) uniform ivec4 job;  // x: a square's side; y: its planes
+layout(location = 0) uniform ivec4 job;  // x: a square's side; y: its planes; z: the first word
 layout(std430, binding = 0) readonly buffer Squares { ivec4 squares[]; };  // z: level
 layout(std430, binding = 1) readonly buffer Staging { int staged[]; };
 layout(binding = 0) writeonly uniform iimage2DArray height_image;
@@ -12,7 +12,7 @@ layout(binding = IMAGE_DRAPE) writeonly uniform image2DArray drape_image;
 void main() {
     ivec3 id = ivec3(gl_GlobalInvocationID);
     int side = job.x + 2, level = squares[id.z].z;
-    int at = (job.y * id.z * side + id.y + 1) * side + id.x + 1;
+    int at = job.z + (job.y * id.z * side + id.y + 1) * side + id.x + 1;
     ivec2 texel = squares[id.z].xy * job.x + id.xy;
     float spacing_m = level_spacing_m(level);
 

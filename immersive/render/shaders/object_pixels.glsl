@@ -10,9 +10,10 @@ ivec3 list_texel(uint index) {
     return ivec3(index % size.x, index / size.x % size.y, index / size.x / size.y);
 }
 
+uint reserve_pixels(uint count) { return reserve(QUEUE_PIXELS, count, QUEUE_ROW * SHADING_GROUP); }
+
 // Lists those of two by two pixels whose bits are set, in a run: neighbours share their work.
-void list_pixels(ivec3 corner, int bits) {
-    uint index = reserve(QUEUE_PIXELS, bitCount(bits), QUEUE_ROW * SHADING_GROUP);
+void list_pixels(uint index, ivec3 corner, int bits) {
     for (int i = 0; i < 4; ++i) {
         ivec3 pixel = corner + ivec3(i & 1, i >> 1, 0);
         if ((bits >> i & 1) != 0) imageStore(object_pixels, list_texel(index++), uvec4(pixel.x | pixel.y << 15 | pixel.z << 30));

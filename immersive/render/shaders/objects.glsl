@@ -100,11 +100,3 @@ Lod lod_within(uint lod, float allowed_m) {
     }
     return lods[chosen];
 }
-
-// A job is (instance | target << 24, bundle).
-void queue_mesh(int queue, uint instance, int target, Lod lod) {
-    uint first = reserve(queue, lod.bundles, QUEUE_ROW);
-    for (uint i = 0u; i < lod.bundles; ++i) {
-        put(queue, first + i, uvec2(instance | uint(target) << 24, lod.first_bundle + i));
-    }
-}

@@ -1,8 +1,8 @@
 // Queues what each view may see, at the level of detail that it needs.
-#include "objects.glsl"
+#define QUEUE QUEUE_SEEN
+#define MESHES_EACH 2
+#include "mesh_queue.glsl"
 #include "seen.glsl"
-
-layout(local_size_x = 64) in;
 
 layout(location = 0) uniform ivec4 stage;  // x: 1 for a small body's ground, and 0 for all else.
 
@@ -25,7 +25,7 @@ bool hidden(int view, vec3 centre_m, float radius_m, float radius_px) {
     return farthest > near_m / (centre.w - radius_m);
 }
 
-void main() {
+void cull() {
     uint index;
     if (SMALL_BODY != 0 && stage.x != 0) {
         index = uint(groups[SHAPE_GROUP].x) + gl_GlobalInvocationID.x;
@@ -47,7 +47,13 @@ void main() {
     for (int view = 0; view < int(view_count); ++view) {
         if (!sphere_in_view(view, centre_m, radius_m) || hidden(view, centre_m, radius_m, radius_px)) continue;
         Lod lod = lod_within(instance.lod, LOD_ERROR_PX * pixel_m / scale);
-        queue_mesh(QUEUE_SEEN, index, view, lod);
+        queue_mesh(index, view, lod);
         if (is_shape(instance)) atomicAdd(heads[QUEUE_SHAPE].w, lod.bundles);
     }
+}
+
+void main() {
+    begin_meshes();
+    cull();
+    end_meshes();
 }

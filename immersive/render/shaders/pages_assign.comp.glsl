@@ -70,7 +70,7 @@ void main() {
 
     if (me == 0u) {
         uint drawn = min(given_count, free_count);
-        page_work = uvec4(PAGE_TEXELS / 8, PAGE_TEXELS / 8, drawn, 0u);
+        page_work = uvec4(PAGE_TEXELS / 32, PAGE_TEXELS / 8, drawn, 0u);
         counts = float[3](float(wanted_count), float(drawn), float(given_count - drawn));
     }
 }

@@ -1,7 +1,7 @@
 // Empties the pages that are about to be drawn.
 #include "pages.glsl"
 
-layout(local_size_x = 8, local_size_y = 8) in;
+layout(local_size_x = 32, local_size_y = 8) in;
 layout(binding = IMAGE_PAGE_POOL) writeonly uniform uimage2DArray pool_image;
 
 void main() {

@@ -1,10 +1,8 @@
 // What the visibility passes found at a pixel. Depth is near / z, and 0 where there is nothing.
+#include "object_depths.glsl"
 #include "pages.glsl"
-#include "samples.glsl"
-#include "views.glsl"
 
 layout(binding = TEXTURE_DEPTH) uniform sampler2DArray depths;
-layout(binding = TEXTURE_OBJECT_DEPTH) uniform usampler2DArray object_depths;
 
 float ground_depth(ivec3 pixel) {
     return texelFetch(depths, ivec3(clamp(pixel.xy, ivec2(0), ivec2(target_px) - 1), pixel.z), 0).x;
@@ -26,8 +24,7 @@ vec2 depth_gradient(ivec3 pixel, float depth) {
 
 // Each sample's depth where an object is in front of the ground, and 0 elsewhere.
 vec4 visible_object_depths(ivec3 pixel) {
-    vec4 depths = vec4(0.0);
-    for (int s = 0; s < SAMPLES; ++s) depths[s] = object_depth(pixel, s);
+    vec4 depths = has_casters != 0 ? uintBitsToFloat(sample_depth_bits(pixel)) : vec4(0.0);
     if (depths == vec4(0.0)) return depths;
     float ground = ground_depth(pixel);
     vec2 gradient = SAMPLES > 1 ? depth_gradient(pixel, ground) : vec2(0.0);

@@ -70,7 +70,7 @@ void shade(ivec3 pixel, int side_px) {
         else if (names_shape(triangle_at(pixel, s))) depths[s] = depth;
         else others = true;
     }
-    if (others) list_pixels(pixel, 1);
+    if (others) list_pixels(reserve_pixels(1u), pixel, 1);
     if (depths == vec4(0.0)) return;
     vec4 sum = sky > 0.0 ? weighted(imageLoad(radiance_image, pixel).rgb, sky) : vec4(0.0);
     do {

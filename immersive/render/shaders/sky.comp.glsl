@@ -4,7 +4,7 @@
 #include "sky.glsl"
 #include "stars.glsl"
 
-layout(local_size_x = 8, local_size_y = 8) in;
+layout(local_size_x = 32, local_size_y = 8) in;
 layout(binding = 0) writeonly uniform image2DArray radiance_image;
 layout(binding = TEXTURE_DEPTH) uniform sampler2DArray depths;
 layout(location = 0) uniform ivec4 first_pixel;
