@@ -6,7 +6,7 @@
 #include "samples.glsl"
 
 #define QUEUE QUEUE_SEEN
-#define SMALL_TEXELS 96
+#define SMALL_TEXELS (SMALL_BODY != 0 ? 256 : 96)
 layout(location = 0) uniform ivec4 naming;  // y: 1 if a small body's ground has had this round.
 #define SKIPS_SHAPE (naming.y != 0)
 layout(binding = IMAGE_OBJECT_DEPTH, r32ui) uniform uimage2DArray object_depth_image;

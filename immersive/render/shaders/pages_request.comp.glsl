@@ -5,7 +5,7 @@
 #include "relief.glsl"
 #include "seen.glsl"
 
-layout(local_size_x = 8, local_size_y = 8) in;
+layout(local_size_x = 16, local_size_y = 16) in;
 
 shared uint listed_count, first_listed;
 
@@ -40,8 +40,8 @@ int request(ivec3 corner) {
 void main() {
     // In Z order, so that a run of the list is a compact patch.
     uvec2 turn = uvec2(gl_LocalInvocationIndex) >> uvec2(0, 1);
-    uvec2 within = turn & 1u | turn >> 1 & 2u | turn >> 2 & 4u;
-    ivec3 corner = ivec3(2u * (8u * gl_WorkGroupID.xy + within), gl_WorkGroupID.z);
+    uvec2 within = turn & 1u | turn >> 1 & 2u | turn >> 2 & 4u | turn >> 3 & 8u;
+    ivec3 corner = ivec3(2u * (16u * gl_WorkGroupID.xy + within), gl_WorkGroupID.z);
     int shown = request(corner);
 #if !SMALL_BODY
     if (gl_LocalInvocationIndex == 0u) listed_count = 0u;

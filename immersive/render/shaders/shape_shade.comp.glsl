@@ -4,7 +4,7 @@
 #include "object_pixels.glsl"
 #include "reflectance.glsl"
 
-layout(local_size_x = 8, local_size_y = 8) in;
+layout(local_size_x = 8 * SHADING_BLOCKS, local_size_y = 8 * SHADING_BLOCKS) in;
 layout(binding = 0, RADIANCE_FORMAT) uniform image2DArray radiance_image;
 
 vec3 eye, normal;
@@ -84,7 +84,7 @@ void shade(ivec3 pixel, int side_px) {
 
 void main() {
     ivec3 corner;
-    int side = own_pixels(ivec2(gl_LocalInvocationID.xy), 8, corner);
+    int side = own_pixels(ivec2(gl_LocalInvocationID.xy), 8 * SHADING_BLOCKS, corner);
     if (side == 0) return;
     bool as_one = side == 2 && one_slope(corner);
     int i = 0;
