@@ -94,6 +94,7 @@ class Lookout:
                 sun = world.lighting_at(state.clock.et_s, eye_m, state.sun_body).sun.toward_body
                 high_rad = math.asin(np.clip(np.dot(sun, world.surface.up_at(head_m)), -1, 1))
                 lit = high_rad > skyline_rad(world.surface, eye_m, np.array(sun), _SKYLINE_STEP)
+                wait_for_turn()
                 skies[role] = lit, self._is_reached(state, eye_m)
             except ImmersiveError:  # The kernels have ended, which the frame loop tells.
                 continue
