@@ -1,4 +1,7 @@
-"""opentrack's "UDP over network": x, y, z in centimetres, then yaw, pitch and roll in degrees."""
+"""opentrack's "UDP over network": x, y, z in centimetres, then yaw, pitch and roll in degrees.
+
+Its x and its roll are positive to the head's left, where ours are to the right.
+"""
 
 import struct
 
@@ -15,8 +18,11 @@ def parse(datagram: bytes) -> Pose:
     x_cm, y_cm, z_cm, *angles = _DATAGRAM.unpack(datagram)
     if not all(abs(angle_deg) <= _MAX_ANGLE_DEG for angle_deg in angles):
         raise ValueError("not angles")
-    return checked_pose((x_cm / 100, y_cm / 100, z_cm / 100), from_angles(*angles))
+    yaw_deg, pitch_deg, roll_deg = angles
+    turn = from_angles(yaw_deg, pitch_deg, -roll_deg)
+    return checked_pose((-x_cm / 100, y_cm / 100, z_cm / 100), turn)
 
 
 def frame(pose: Pose) -> bytes:
-    return _DATAGRAM.pack(*(100 * part for part in pose.position_m), *angles_deg(pose.orientation))
+    (x_m, y_m, z_m), (yaw_deg, pitch_deg, roll_deg) = pose.position_m, angles_deg(pose.orientation)
+    return _DATAGRAM.pack(-100 * x_m, 100 * y_m, 100 * z_m, yaw_deg, pitch_deg, -roll_deg)

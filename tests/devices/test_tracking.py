@@ -91,7 +91,7 @@ def test_a_flood_is_read_a_bounded_part_at_a_time(monkeypatch):
     monkeypatch.setattr(links, "MAX_DATAGRAMS", 10)
     port = free_port("opentrack")
     with open_tracker(TrackerSettings("opentrack", "LocalHost", port)) as tracker:
-        send(port, *(wire.opentrack_frame(n, 0, 0, 0, 0, 0) for n in range(1, 101)))
+        send(port, *(wire.opentrack_frame(-n, 0, 0, 0, 0, 0) for n in range(1, 101)))
         assert wait_until(tracker.poll).position_m[0] <= 0.1 and tracker.relative
         reaches(tracker, (1, 0, 0))
 

@@ -93,10 +93,27 @@ def test_the_dtrack_emulators_angles_agree_with_its_matrix():
 
 @given(ANGLES)
 def test_opentrack_is_in_centimetres_and_degrees(angles_deg):
-    pose = opentrack.parse(wire.opentrack_frame(10, -20, 30, *angles_deg))
-    assert pose.position_m == (0.1, -0.2, 0.3)
+    yaw_deg, pitch_deg, roll_deg = angles_deg
+    pose = opentrack.parse(wire.opentrack_frame(10, -20, 30, yaw_deg, pitch_deg, -roll_deg))
     for each in (pose, opentrack.parse(opentrack.frame(pose))):
+        assert each.position_m == pytest.approx((-0.1, -0.2, 0.3))
         np.testing.assert_allclose(rotation(each.orientation), head_matrix(*angles_deg), atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("angles_deg", "before_cm", "after_cm"),
+    [
+        ((90, 0, 0), (0, 0, -10), (-10, 0, 0)),
+        ((0, 90, 0), (0, 0, -10), (0, 10, 0)),
+        ((0, 0, 90), (0, 10, 0), (10, 0, 0)),
+    ],
+)
+def test_opentrack_turns_a_point_as_its_own_pipeline_does(angles_deg, before_cm, after_cm):
+    """The points follow from `reltrans::rotate` and `euler_to_rmat` in opentrack's source."""
+    before = opentrack.parse(wire.opentrack_frame(*before_cm, *angles_deg))
+    after = opentrack.parse(wire.opentrack_frame(*after_cm, 0, 0, 0))
+    turned_m = rotation(before.orientation) @ before.position_m
+    np.testing.assert_allclose(turned_m, after.position_m, atol=1e-9)
 
 
 def parsed(kind, data):
