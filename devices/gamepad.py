@@ -110,7 +110,8 @@ def _glfw_reader() -> Callable[[], Reading | None]:
     def read() -> Reading | None:
         for slot in range(glfw.JOYSTICK_LAST + 1):
             if glfw.joystick_is_gamepad(slot) and (state := glfw.get_gamepad_state(slot)):
-                return state.buttons, state.axes
+                # A trigger that the pad lacks reads exactly 0, which would be half pressed.
+                return state.buttons, [*state.axes[:4], *(axis or -1.0 for axis in state.axes[4:])]
         return None
 
     return read

@@ -1,4 +1,6 @@
 import math
+import sys
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -56,6 +58,20 @@ def test_a_pad_can_be_unplugged_and_plugged_in_again():
 def test_the_emulator_refuses_an_unknown_button():
     with pytest.raises(ValueError, match="'cross'"):
         EmulatedGamepad().set(held=["cross"])
+
+
+def test_a_trigger_that_the_pad_lacks_is_at_rest(monkeypatch):
+    state = SimpleNamespace(buttons=[0] * 15, axes=[0.0, 0.0, 0.0, 0.0, 0.0, 1.0])
+    glfw = SimpleNamespace(
+        GLFWError=UserWarning,
+        JOYSTICK_LAST=15,
+        init=lambda: True,
+        joystick_is_gamepad=lambda slot: True,
+        get_gamepad_state=lambda slot: state,
+    )
+    monkeypatch.setitem(sys.modules, "glfw", glfw)
+    pad = Gamepad().poll()
+    assert (pad.left_trigger, pad.right_trigger, pad.left_stick) == (0, 1, (0, 0))
 
 
 def poll_through_glfw():
