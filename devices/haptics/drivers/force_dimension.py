@@ -1,5 +1,6 @@
 """Force Dimension's omega, delta and sigma, through the maker's DHD library."""
 
+import sys
 from ctypes import POINTER, c_bool, c_byte, c_char_p, c_double, c_int, c_ubyte, c_uint, pointer
 from typing import Any
 
@@ -11,6 +12,11 @@ from devices.haptics.vectors import ZERO, Vec3, turn_of
 
 WATCHDOG_UNIT_S = 125e-6
 _WATCHDOG_S = 0.02
+# On Windows, the plain names are those of the 32-bit libraries in the same folder.
+_LIBRARIES = ("dhd64", "drd64") if sys.platform == "win32" else ("dhd", "drd")
+_STATUS_SLOTS = 32  # Version 3.7 fills 16, and 3.16 fills 17.
+_IS_RESETTING, _IS_FORCE_ON, _OFF_CAUSE = 3, 5, 14
+_SAFETY_CUTS = 1, 2, 6  # The device's force button, its speed limit and its dead-man switch.
 SIGNATURES: Signatures = {
     "dhdOpen": (c_int,),
     "dhdClose": (c_int, c_byte),
@@ -26,6 +32,9 @@ SIGNATURES: Signatures = {
     "dhdHasWrist": (c_bool, c_byte),
     "dhdGetOrientationFrame": (c_int, POINTER(c_double), c_byte),
     "dhdGetButtonMask": (c_uint, c_byte),
+    "dhdHasActiveGripper": (c_bool, c_byte),
+    "dhdEmulateButton": (c_int, c_ubyte, c_byte),
+    "dhdGetStatus": (c_int, POINTER(c_int), c_byte),
 }
 
 
@@ -35,21 +44,32 @@ class ForceDimension(Driver):
     _sent_s = 0.0
 
     def open(self) -> None:
-        dhd = self._dhd = self._dhd or load(self._profile, ("dhd", "drd", "dhd64"), SIGNATURES)
+        dhd = self._dhd = self._dhd or load(self._profile, _LIBRARIES, SIGNATURES)
         self._id = self._checked(dhd.dhdOpen())
+        if self._status()[_IS_RESETTING]:
+            raise DeviceError(
+                f"{self._profile.title} is not calibrated. Calibrate it as its manual says, once "
+                "after each power-up."
+            )
         self._checked(dhd.dhdSetMaxForce(self._profile.max_force_n, self._id))
         dhd.dhdEnableExpertMode()
         # Older controllers have none.
         self.has_watchdog = dhd.dhdSetWatchdog(round(_WATCHDOG_S / WATCHDOG_UNIT_S), self._id) >= 0
         dhd.dhdDisableExpertMode()
         self._has_wrist = dhd.dhdHasWrist(self._id)
-        self._sent_s = -_WATCHDOG_S
-        self.send(ZERO)
+        if dhd.dhdHasActiveGripper(self._id):  # Only then does closing it press button 1.
+            self._checked(dhd.dhdEmulateButton(1, self._id))
+        self._checked(dhd.dhdSetForce(*ZERO, self._id))
+        self._checked(dhd.dhdEnableForce(1, self._id))
+        self._sent_s = clock_s()
 
     def send(self, force_n: Vec3) -> None:
-        if clock_s() - self._sent_s >= _WATCHDOG_S:  # Force is off, or the watchdog has cut it.
+        if clock_s() - self._sent_s >= _WATCHDOG_S:  # The watchdog may have cut the force.
             self._checked(self._dhd.dhdSetForce(*ZERO, self._id))
-            self._checked(self._dhd.dhdEnableForce(1, self._id))
+            status = self._status()
+            # Enabling force would override the device's own safety switches too.
+            if status[_IS_FORCE_ON] or status[_OFF_CAUSE] not in _SAFETY_CUTS:
+                self._checked(self._dhd.dhdEnableForce(1, self._id))
         self._sent_s = clock_s()
         self._checked(self._dhd.dhdSetForce(*force_n, self._id))
 
@@ -68,6 +88,10 @@ class ForceDimension(Driver):
             self._dhd.dhdStop(self._id)
             self._dhd.dhdClose(self._id)
             self._id = -1
+
+    def _status(self) -> list[int]:
+        self._checked(self._dhd.dhdGetStatus(status := (c_int * _STATUS_SLOTS)(), self._id))
+        return list(status)
 
     def _checked(self, result: int) -> int:
         if result < 0:

@@ -28,9 +28,16 @@ class _Cursor(msgspec.Struct):
     cursor_position: Xyz
 
 
+class _Status(msgspec.Struct, frozen=True):
+    calibrated: bool = True
+    connected: bool = True
+    awake: bool = True
+
+
 class _Arm(msgspec.Struct):
     device_id: str
     state: _Cursor
+    status: _Status = _Status()
 
 
 class _Xyzw(Xyz):
@@ -44,6 +51,7 @@ class _Held(msgspec.Struct):
 
 class _Grip(msgspec.Struct):
     state: _Held
+    status: _Status = _Status()
 
 
 class _Report(msgspec.Struct):
@@ -109,7 +117,14 @@ class Inverse3Service(Driver):
         if arm is None:
             return None
         self._device_id, at = arm.device_id, arm.state.cursor_position
-        held = report.wireless_verse_grip[0].state if report.wireless_verse_grip else _Held()
+        if not arm.status.calibrated:
+            raise DeviceError(
+                f"{self._profile.title} is not calibrated. Put its grip on the inkwell until the "
+                "light is steady."
+            )
+        # A grip that is asleep or out of range is still listed, and must not hold the dead-man.
+        live = (g for g in report.wireless_verse_grip if g.status.connected and g.status.awake)
+        held = next((grip.state for grip in live), _Held())
         buttons = sum(held.buttons.get(name, False) << bit for bit, name in enumerate("abc"))
         turn = None if (q := held.orientation) is None else (q.x, q.y, q.z, q.w)
         return Sample((at.x, at.y, at.z), buttons, turn)

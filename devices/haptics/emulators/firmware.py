@@ -76,7 +76,8 @@ class TwoDiyFirmware(Firmware):
             first, second = self._angles_deg()
             if request[0] == twodiy.SET_UP:
                 home_2, counts_2, home_1, counts_1 = twodiy.SET_UP_REQUEST.unpack(request)[-4:]
-                self._encoders = [(second, home_2, counts_2), (first, home_1, counts_1)]
+                # Haply's firmware sees only every other edge, and halves the counts to match.
+                self._encoders = [(second, home_2, counts_2 / 2), (first, home_1, counts_1 / 2)]
             elif request[0] == twodiy.TORQUE and self._encoders:
                 _, device, torque_2, torque_1 = twodiy.TORQUE_REQUEST.unpack(request)
                 self._push((torque_1, torque_2))

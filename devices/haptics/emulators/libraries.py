@@ -15,7 +15,11 @@ from devices.haptics.profile import Profile
 from devices.haptics.shared import clock_s
 from devices.haptics.vectors import ZERO, limited, rows_of
 
-_HD_COMM_ERROR, _HD_ILLEGAL_END = 0x0302, 0x0501
+_HD_COMM_ERROR, _HD_ILLEGAL_END = 0x0302, 0x0401
+_HD_CALIBRATION_STYLE, _HD_INKWELL = 0x2555, 4
+_HD_CALIBRATED, _HD_NEEDS_UPDATE = 0x5000, 0x5001
+_DHD_STATUS_RESET, _DHD_STATUS_FORCE, _DHD_STATUS_OFF_CAUSE = 3, 5, 14
+_DHD_OFF_BY_WATCHDOG, _DHD_OFF_BY_SOFTWARE = 3, 4
 
 
 class StandIn:
@@ -38,8 +42,10 @@ class StandIn:
 
 
 class Dhd(StandIn):
-    has_watchdog = is_wristed = True
-    _is_expert = False
+    has_watchdog = is_wristed = is_calibrated = True
+    has_gripper = False
+    off_cause = 0
+    _is_expert = _emulates_button = False
     _watchdog_s = _max_force_n = float("inf")
     _commanded_s = 0.0
 
@@ -77,6 +83,8 @@ class Dhd(StandIn):
 
     def enable_force(self, is_on: int, device: int) -> int:
         self.is_enabled, self.hand.force_n, self._commanded_s = bool(is_on), ZERO, clock_s()
+        if not is_on:
+            self.off_cause = _DHD_OFF_BY_SOFTWARE
         return self._result()
 
     def set_force(self, x: float, y: float, z: float, device: int) -> int:
@@ -101,31 +109,55 @@ class Dhd(StandIn):
         return self._result()
 
     def get_button_mask(self, device: int) -> int:
-        return self.hand.buttons
+        return self.hand.buttons & ~int(self.has_gripper and not self._emulates_button)
+
+    def has_active_gripper(self, device: int) -> bool:
+        return self.has_gripper
+
+    def emulate_button(self, is_on: int, device: int) -> int:
+        self._emulates_button = bool(is_on)
+        return self._result() if self.has_gripper else -1
+
+    def get_status(self, status: Any, device: int) -> int:
+        self._watch()
+        status[_DHD_STATUS_RESET] = not self.is_calibrated
+        status[_DHD_STATUS_FORCE], status[_DHD_STATUS_OFF_CAUSE] = self.is_enabled, self.off_cause
+        return self._result()
 
     def _watch(self) -> None:
-        if clock_s() - self._commanded_s > self._watchdog_s:
-            self.is_enabled, self.hand.force_n = False, ZERO
+        if self.is_enabled and clock_s() - self._commanded_s > self._watchdog_s:
+            self.is_enabled, self.hand.force_n, self.off_cause = False, ZERO, _DHD_OFF_BY_WATCHDOG
 
     def _result(self) -> int:
         return 0 if self.is_open and self.is_plugged else -1
 
 
 class Hd(StandIn):
-    _error = 0
+    styles, calibration, calibrated_by = _HD_INKWELL, _HD_CALIBRATED, 0
     _is_in_frame = _is_running = False
+
+    def __init__(self, hand: Hand) -> None:
+        super().__init__(hand)
+        self.errors: list[int] = []
 
     def init_device(self, name: bytes | None) -> int:
         self.is_open = self.is_plugged
-        self._error = 0 if self.is_open else _HD_COMM_ERROR
+        if not self.is_open:
+            self.errors.append(_HD_COMM_ERROR)
         return 0 if self.is_open else hd.INVALID_HANDLE
 
     def disable_device(self, device: int) -> None:
         self.is_open = self.is_enabled = False
 
     def get_error(self) -> hd.ErrorInfo:
-        code, self._error = self._error, 0
-        return hd.ErrorInfo(code, 0, 0)
+        return hd.ErrorInfo(self.errors.pop() if self.errors else 0, 0, 0)
+
+    def check_calibration(self) -> int:
+        return self.calibration
+
+    def update_calibration(self, style: int) -> None:
+        if self.calibration == _HD_NEEDS_UPDATE and style & self.styles:
+            self.calibration, self.calibrated_by = _HD_CALIBRATED, style
 
     def enable(self, capability: int) -> None:
         self.is_enabled |= capability == hd.FORCE_OUTPUT
@@ -151,7 +183,7 @@ class Hd(StandIn):
 
     def end_frame(self, device: int) -> None:
         if not (self._is_in_frame and self.is_plugged):
-            self._error = _HD_ILLEGAL_END if self.is_plugged else _HD_COMM_ERROR
+            self.errors.append(_HD_ILLEGAL_END if self.is_plugged else _HD_COMM_ERROR)
         self._is_in_frame = False
 
     def get_doublev(self, name: int, values: Any) -> None:
@@ -166,6 +198,8 @@ class Hd(StandIn):
     def get_integerv(self, name: int, values: Any) -> None:
         if name == hd.BUTTONS:
             values[0] = self.hand.buttons
+        elif name == _HD_CALIBRATION_STYLE:
+            values[0] = self.styles
 
     def set_doublev(self, name: int, values: Any) -> None:
         if name == hd.FORCE and self._is_in_frame and self.is_enabled:

@@ -80,9 +80,11 @@ class ServiceEmulator:
             "orientation": dict(zip("xyzw", hand.orientation, strict=True)),
             "buttons": {name: bool(hand.buttons >> bit & 1) for bit, name in enumerate("abc")},
         }
+        arm_status, grip_status = {"calibrated": True}, {"connected": True, "awake": True}
+        arm = {"device_id": DEVICE_ID, "state": state, "status": arm_status, **extra}
         return msgspec.json.encode(
             {
-                "inverse3": [{"device_id": DEVICE_ID, "state": state, **extra}],
-                "wireless_verse_grip": [{"device_id": "1", "state": grip}],
+                "inverse3": [arm],
+                "wireless_verse_grip": [{"device_id": "1", "state": grip, "status": grip_status}],
             }
         )

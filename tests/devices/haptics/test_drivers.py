@@ -9,6 +9,7 @@ import struct
 import threading
 import time
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -17,9 +18,10 @@ from msgspec.structs import replace
 from websockets.sync.server import serve
 
 from devices.errors import DeviceError
-from devices.haptics.drivers import home_built, inverse3, make_driver
+from devices.haptics.drivers import home_built, inverse3, make_driver, openhaptics
 from devices.haptics.drivers.pantograph import arm_angles_deg, handle_m, torques_n_m
 from devices.haptics.emulators import libraries
+from devices.haptics.emulators.firmware import TwoDiyFirmware
 from devices.haptics.emulators.hand import Hand
 from devices.haptics.vectors import ZERO, minus
 from tests.devices.haptics.bench import PROFILES
@@ -74,6 +76,18 @@ def test_the_2diy_meets_its_test_vector_on_the_wire(wire):
         driver.send((0, 100, 0))
         assert struct.unpack("<2B2f", wire.take(10))[2:] == pytest.approx((0.123, -0.123))
     assert wire.take(10) == b"\x02\x05" + bytes(8)
+
+
+def test_the_emulated_2diy_counts_every_other_edge():
+    hand = Hand(lambda time_s: ZERO)
+    firmware = TwoDiyFirmware(PROFILES["2diy"], hand)
+    set_up = bytes.fromhex("01 05 03 01 01 03 01 01 00 00") + struct.pack("<4f", 0, 4880, 0, 4880)
+    firmware.run(set_up, 0.0)
+    for millimetres in range(1, 9):
+        hand.position_m = 0.0, millimetres / 1000, 0.0
+        [reply] = firmware.run(b"\x02\x05" + bytes(8), 0.0)
+        counts = struct.unpack("<B2f", reply)[1] * 2440 / 360
+        assert counts and counts == pytest.approx(round(counts), abs=1e-3)
 
 
 @given(st.sampled_from(["2diy", "2diy-v2"]), st.floats(-0.04, 0.06), st.floats(0.05, 0.13))
@@ -231,7 +245,27 @@ def test_the_service_driver_talks_to_an_independent_server():
         )
 
 
-@pytest.fixture(params=[("force-dimension", libraries.Dhd), ("openhaptics", libraries.Hd)])
+def test_the_services_statuses_are_heeded():
+    def heard(arm_status, grip_status):
+        state = {"cursor_position": {"x": 0.0, "y": -0.12, "z": 0.15}}
+        arm = {"device_id": "049D", "state": state, "status": arm_status}
+        grip = {"state": {"buttons": {"a": True}}, "status": grip_status}
+        message = json.dumps({"inverse3": [arm], "wireless_verse_grip": [grip]})
+        driver = make_driver(PROFILES["inverse3-service"])
+        driver._socket = SimpleNamespace(receive=lambda: [message])
+        return driver.receive()
+
+    assert heard({"calibrated": True}, {"connected": True, "awake": True}).buttons == 1
+    assert heard({"calibrated": True}, {"connected": True, "awake": False}).buttons == 0
+    assert heard({"calibrated": True}, {"connected": False, "awake": True}).buttons == 0
+    with pytest.raises(DeviceError, match="not calibrated"):
+        heard({"calibrated": False}, {})
+
+
+DHD, HD = ("force-dimension", libraries.Dhd), ("openhaptics", libraries.Hd)
+
+
+@pytest.fixture(params=[DHD, HD])
 def maker(request, monkeypatch):
     name, kind = request.param
     library = kind(Hand(lambda time_s: ZERO, damping_n_s_m=12.0, buttons=0b10))
@@ -271,3 +305,66 @@ def test_force_dimension_says_whether_its_watchdog_is_set(has_watchdog, monkeypa
     with closing(make_driver(replace(PROFILES["force-dimension"], address="stand-in"))) as driver:
         driver.open()
         assert driver.has_watchdog == has_watchdog
+
+
+@pytest.mark.parametrize("maker", [DHD], indirect=True)
+def test_force_dimension_must_be_calibrated_and_its_gripper_is_button_1(maker):
+    driver, library = maker
+    library.is_calibrated, library.has_gripper, library.hand.buttons = False, True, 1
+    with pytest.raises(DeviceError, match="not calibrated"):
+        driver.open()
+    assert not library.is_enabled
+    driver.close()
+    library.is_calibrated = True
+    driver.open()
+    assert driver.receive().buttons == 1
+
+
+@pytest.mark.parametrize("maker", [DHD], indirect=True)
+@pytest.mark.parametrize(("cause", "is_undone"), [(1, False), (2, False), (3, True), (6, False)])
+def test_force_dimension_undoes_the_watchdogs_cut_but_no_safety_switchs(maker, cause, is_undone):
+    """The causes are dhdc.h's: the force button, speed, the watchdog and the dead-man switch."""
+    driver, library = maker
+    enablings, enable = [], library.enable_force
+    library.enable_force = lambda is_on, device: enablings.append(is_on) or enable(is_on, device)
+    driver.open()
+    enablings.clear()
+    library.is_enabled, library.off_cause = False, cause
+    time.sleep(0.021)
+    driver.send((0.0, 0.0, 1.0))
+    assert bool(enablings) == is_undone
+
+
+@pytest.mark.parametrize("maker", [HD], indirect=True)
+@pytest.mark.parametrize(("styles", "chosen"), [(0b111, 2), (0b101, 4), (0b001, 0)])
+def test_openhaptics_updates_calibration_but_never_resets_encoders(maker, styles, chosen):
+    """In hdDefines.h, 1 is an encoder reset, 2 is automatic and 4 is the inkwell."""
+    driver, library = maker
+    library.styles, library.calibration = styles, 0x5001
+    driver.open()
+    exchange(driver)
+    assert library.calibrated_by == chosen
+
+
+@pytest.mark.parametrize("maker", [HD], indirect=True)
+def test_openhaptics_gives_no_position_until_the_stylus_is_docked(maker, monkeypatch):
+    driver, library = maker
+    monkeypatch.setattr(openhaptics, "_INKWELL_S", 0.01)
+    library.calibration = 0x5002
+    driver.open()
+    with pytest.raises(DeviceError, match="inkwell"):
+        wait_until(driver.receive)
+
+
+@pytest.mark.parametrize("maker", [HD], indirect=True)
+def test_openhaptics_names_the_first_of_its_stacked_errors_and_leaves_none(maker):
+    driver, library = maker
+    driver.open()
+    library.errors += [0x0200, 0x0402, 0x0402]
+    with pytest.raises(DeviceError, match=r"0x0200.*cool"):
+        wait_until(lambda: driver.receive() and False)
+    library.stop_scheduler()
+    library.errors.append(0x0302)
+    driver.close()
+    driver.open()
+    assert exchange(driver).position_m == ZERO
