@@ -105,6 +105,8 @@ class Link:
         # The default name comes from a file descriptor, which the last socket may still hold.
         name = f"inproc://monitor-{time.perf_counter_ns()}"
         self._sockets = dealer, dealer.get_monitor_socket(_EVENTS, name)
+        # libzmq redials while the node is busy, and a full queue of events would freeze both.
+        self._sockets[1].rcvhwm = 0
         for socket in self._sockets:
             self._poller.register(socket, zmq.POLLIN)
         dealer.connect(aim(dealer, self._host, self._port))
