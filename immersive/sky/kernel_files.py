@@ -17,18 +17,21 @@ _META_NAMES = ("KERNELS_TO_LOAD", "PATH_SYMBOLS", "PATH_VALUES")
 class Kernel:
     """A binary kernel (`lines` is None), or the assignments of a text kernel.
 
-    The file of one that `is_meta` also lists other kernels, which `lines` leaves out.
+    The file of one that `is_meta` also lists other kernels, which `lines` leaves out. `version`
+    tells a binary file from an earlier one of its name, which SPICE may still have in memory.
     """
 
     path: Path
     lines: tuple[str, ...] | None
     is_meta: bool = False
+    version: tuple[int, ...] = ()
 
 
 def read_kernel(path: Path, listed_by: tuple[Path, ...] = ()) -> Iterator[Kernel]:
     """Yield the kernel at `path` and, for a meta-kernel, all that it lists."""
     if _is_binary(path):
-        yield Kernel(path.absolute(), None)
+        status = path.stat()
+        yield Kernel(path.absolute(), None, version=(status.st_size, status.st_mtime_ns))
         return
     if path.resolve() in listed_by:
         raise ImmersiveError(f"The meta-kernel {path} lists itself. Remove that entry.")

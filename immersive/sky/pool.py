@@ -3,6 +3,7 @@
 import atexit
 import os
 import shutil
+import sys
 import tempfile
 import threading
 from collections.abc import Iterable
@@ -23,6 +24,7 @@ class KernelPool:
     _lock: ClassVar = threading.Lock()
     _loaded: ClassVar[tuple[Kernel, ...]] = ()
     _loaded_files: ClassVar[int] = 0
+    _open_names: ClassVar[list[str]] = []
 
     def __init__(self, paths: Iterable[Path]) -> None:
         import spiceypy
@@ -58,10 +60,13 @@ class KernelPool:
         spice = self._spice
         KernelPool._loaded = ()
         spice.kclear()
+        self._open_names.clear()
         for kernel in self._kernels:
             try:
                 if kernel.lines is None:
-                    spice.furnsh(_name_for_spice(kernel.path))
+                    name = _name_for_spice(kernel.path)
+                    spice.furnsh(name)
+                    self._open_names.append(name)
                 else:
                     spice.lmpool(kernel.lines)
             except spice.SpiceyError as error:
@@ -70,6 +75,24 @@ class KernelPool:
                     "Replace the file, or leave it out."
                 ) from None
         KernelPool._loaded_files = spice.ktotal("ALL")
+
+    @classmethod
+    def _before_fork(cls) -> None:
+        """Close our files: processes that share one move each other's place, and misread it."""
+        cls._lock.acquire()
+        while cls._open_names:
+            import spiceypy
+
+            cls._loaded_files = -1  # Whichever pool is entered next must load.
+            spiceypy.unload(cls._open_names.pop())
+
+
+if sys.platform != "win32":
+    os.register_at_fork(
+        before=KernelPool._before_fork,
+        after_in_parent=KernelPool._lock.release,
+        after_in_child=KernelPool._lock.release,
+    )
 
 
 def unload_kernels() -> None:
