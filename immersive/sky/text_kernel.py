@@ -7,6 +7,7 @@ over byte-order marks and foreign line endings. So we split the text, and SPICE 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 
 from immersive.errors import ImmersiveError
@@ -14,6 +15,7 @@ from immersive.files import read_text
 
 _MAX_BYTES = 64 << 20  # Clock kernels reach a few megabytes.
 _MAX_NAME = 32
+_OPERATORS = ("=", "+=")
 _TOKEN = re.compile(r"'(?:[^']|'')*'|\+=|[=()']|(?:(?!\+=)[^\s,=()'])+")
 _VALUE = re.compile(r"'.*'|@\S+|[+-]?(\d++\.?\d*+|\.\d+)([DE][+-]?\d+)?", re.IGNORECASE | re.ASCII)
 
@@ -53,13 +55,24 @@ def _data_tokens(text: str) -> Iterator[tuple[int, str]]:
         if (marker := line.strip(" \t\xa0\ufeff\x1a")) in ("\\begindata", "\\begintext"):
             in_data = marker == "\\begindata"
         elif in_data:
-            yield from ((number, token) for token in _TOKEN.findall(marker))
+            yield from ((number, token) for token in _tidied(_TOKEN.findall(marker)))
+
+
+def _tidied(words: list[str]) -> list[str]:
+    """SPICE takes a list on one line without its brackets, and ignores what follows a list."""
+    if len(words) > 3 and words[1] in _OPERATORS:
+        values = list(takewhile(_VALUE.fullmatch, words[2:]))
+        if len(values) > 1:
+            words = [*words[:2], "(", *values, ")", *words[2 + len(values) :]]
+    end = words.index(")") + 1 if ")" in words else len(words)
+    assigns_more = len(words) > end + 1 and words[end + 1] in _OPERATORS
+    return words if assigns_more else words[:end]
 
 
 def _assignment(path: Path, line: int, name: str, tokens: Iterator[tuple[int, str]]) -> Assignment:
     """Take the rest of one assignment from `tokens`."""
     operator = next(tokens, (line, ""))[1]
-    if operator not in ("=", "+=") or not name.isascii() or len(name) > _MAX_NAME:
+    if operator not in _OPERATORS or not name.isascii() or len(name) > _MAX_NAME:
         raise ImmersiveError(
             f"{path}, line {line}: expected NAME = VALUE or NAME = ( VALUES ), "
             f"but found {name[:40]!r}. Comments belong after a \\begintext line."
