@@ -53,6 +53,7 @@ class Ephemeris:
         # cyice is spiceypy's compiled subset: the same library, at half the cost a call.
         self._spice, self._cyice = spiceypy, cyice
         self.body = body
+        self.centre = body.name.encode("ascii", "replace").decode()  # cyice takes only ASCII.
         self.pool = KernelPool([*builtin_kernels(), *map(Path, kernels)])
         with self.pool:
             self.frame = self._body_frame()
@@ -94,7 +95,7 @@ class Ephemeris:
         for et_s in times_et_s.min(), times_et_s.max():
             self.at(float(et_s), observer_body_m)
         observer_body_km = np.asarray(observer_body_m, np.float64) / 1000.0
-        seen_from = (self.frame, "OBSERVER", "LT+S", observer_body_km, self.body.name, self.frame)
+        seen_from = (self.frame, "OBSERVER", "LT+S", observer_body_km, self.centre, self.frame)
         paths_km = np.empty((2, len(times_et_s), 3))
         for start in range(0, len(times_et_s), _RUN):
             run_s = np.ascontiguousarray(times_et_s[start : start + _RUN], np.float64)
@@ -111,7 +112,7 @@ class Ephemeris:
 
     def _positions(self, et_s: float, observer_body_km: Array) -> SkyPositions:
         frame = self.frame
-        seen_from = (frame, "OBSERVER", "LT+S", observer_body_km, self.body.name, frame)
+        seen_from = (frame, "OBSERVER", "LT+S", observer_body_km, self.centre, frame)
         sun_km, _ = self._cyice.spkcpo_s("SUN", et_s, *seen_from)
         earth_km, light_time_s = self._cyice.spkcpo_s("EARTH", et_s, *seen_from)
         body_from_j2000 = self._cyice.pxform_s("J2000", frame, et_s)
@@ -127,7 +128,7 @@ class Ephemeris:
         if self.body.name.upper() == "MOON":
             return "MOON_ME"  # The frame of lunar maps, whichever one other kernels prefer.
         try:
-            return self._spice.cnmfrm(self.body.name.encode("ascii", "replace").decode())[1]
+            return self._spice.cnmfrm(self.centre)[1]
         except self._spice.SpiceyError:
             return ""
 

@@ -13,7 +13,7 @@ from immersive.sky.ephemeris import Ephemeris
 from immersive.sky.pool import explain
 from immersive.sky.time import format_time
 
-_MOST_CORNERS = 100
+_MOST_CORNERS = 10_000
 
 
 class SpiceInstrument:
@@ -43,15 +43,14 @@ class SpiceInstrument:
         seen = np.array(corners) @ self._axes
         tangents = seen[:, :2] / np.maximum(seen[:, 2:], 1e-9)
         if shape in ("CIRCLE", "ELLIPSE"):
-            half = (
-                abs(tangents).max(axis=0) if shape == "ELLIPSE" else [math.hypot(*tangents[0])] * 2
-            )
+            # An ellipse comes as the ends of its two half axes, which may be slanted.
+            half = np.hypot(*tangents) if shape == "ELLIPSE" else [math.hypot(*tangents[0])] * 2
             tangents = np.array((half, np.negative(half)))
         self.bounds: Array = np.array((tangents.min(axis=0), tangents.max(axis=0)))
 
     def pose_and_rates(self, et_s: float) -> tuple[Array, Array]:
         """Return `body_from_camera`, and the velocity and angular velocity in the body's axes."""
-        spice, frame, body = self._spice, self._ephemeris.frame, self._ephemeris.body.name
+        spice, frame, body = self._spice, self._ephemeris.frame, self._ephemeris.centre
         cause = f"The kernels do not place {self.name} at {format_time(et_s)}"
         with self._asking(cause, "Give a --time that they cover, or add SPK, CK and SCLK kernels."):
             state_km = spice.spkezr(self._craft, et_s, frame, "NONE", body)[0]

@@ -58,7 +58,9 @@ def read_oem(path: Path) -> list[Segment]:
             continue
         elif "=" in line:
             key, _, value = line.partition("=")
-            parts[-1][0][key.strip().upper()] = value.strip().upper()
+            parts[-1][0][key.strip().upper()] = (
+                value.strip().upper().encode("ascii", "replace").decode()
+            )
         else:
             parts[-1][1].append(words)
     if not parts:

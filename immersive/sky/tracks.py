@@ -32,7 +32,7 @@ class Track:
             try:
                 spans_s = [(each.et_s[0], each.et_s[-1]) for each in self._segments]
                 spans_s = spans_s or self._spans_in_kernels_s()
-                self._frame = frame or spiceypy.cnmfrm(self._name or "?")[1]
+                self._frame = frame or self._own_frame()
                 for each in self._segments:
                     self._state_km(each.et_s[0], ephemeris.frame)
                 if frame and not spiceypy.namfrm(frame.encode("ascii", "replace").decode()):
@@ -67,8 +67,16 @@ class Track:
             except self._spice.SpiceyError:
                 return None
 
+    def _own_frame(self) -> str:
+        _, frame, found = self._spice.cnmfrm(self._name or "?")
+        if not found:  # That call takes no number for a name.
+            code, found = self._spice.bods2c(self._name or "?")
+            if found:
+                _, frame, found = self._spice.cidfrm(code)
+        return frame if found else ""
+
     def _state_km(self, et_s: float, frame: str) -> Array | float:
-        fast, home = self._spice.cyice, self._ephemeris.body.name
+        fast, home = self._spice.cyice, self._ephemeris.centre
         if not self._segments:
             return fast.spkezr_s(self._name, et_s, frame, "NONE", home)[0]
         for each in reversed(self._segments):
