@@ -16,6 +16,7 @@ from immersive.simulation.rig import body_from_window
 
 _TRIAL_FRAMES, _TRIAL_FOV_DEG, _TRIAL_PITCH_DEG = 7, 100.0, -20.0
 _MOST_LOAD = 1.3  # The governor can take off about this much.
+_PATIENCE = 70  # Frames. An idle GPU runs at a fifth of its speed, and takes a while to wake.
 _log = logging.getLogger(__name__)
 
 
@@ -38,7 +39,7 @@ def first_in_time(
     for quality in qualities[:-1]:
         visit = visit_at(quality)
         try:
-            frame_s = _trial_s(visit, size_px, stereo)
+            frame_s = _trial_s(visit, size_px, stereo, _MOST_LOAD * period_s)
         except BaseException:
             visit.close()
             raise
@@ -52,16 +53,19 @@ def first_in_time(
     return visit_at(qualities[-1])
 
 
-def _trial_s(visit: Visit, size_px: tuple[int, int], stereo: bool) -> float:
+def _trial_s(visit: Visit, size_px: tuple[int, int], stereo: bool, enough_s: float) -> float:
     """The ground that streams in for this is the ground that the first frame needs."""
-    state, times_s = visit.state, []
+    state, times_s = visit.state, list[float]()
     pose = body_from_window(replace(state.rig, pitch_deg=_TRIAL_PITCH_DEG))
     view = View(pose, centred_tangents(_TRIAL_FOV_DEG, size_px))
     views = view.stereo() if stereo else (view,)
     visit.renderer.settle(state, views, wholly=False)
-    for _ in range(_TRIAL_FRAMES):
+    while True:
         start_s = time.perf_counter()
         visit.renderer.draw(state, views, size_px)
         GL.glFinish()
         times_s.append(time.perf_counter() - start_s)
-    return statistics.median(times_s)
+        frame_s = statistics.median(times_s[-_TRIAL_FRAMES:])
+        given_up = sum(times_s[_TRIAL_FRAMES:]) >= _PATIENCE * enough_s
+        if len(times_s) >= _TRIAL_FRAMES and (frame_s <= enough_s or given_up):
+            return frame_s

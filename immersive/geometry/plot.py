@@ -1,6 +1,7 @@
 """A plot: a few square metres of ground, small enough to be flat, on the soil's lattice."""
 
 import math
+from functools import lru_cache
 
 import msgspec
 import numpy as np
@@ -38,13 +39,18 @@ class Plot(msgspec.Struct, frozen=True):
 
     @property
     def body_from_plot(self) -> Array:
-        chart = Chart(self.chart, self.radius_m)
-        x_m, y_m = self.column * SOIL_SPACING_M, self.row * SOIL_SPACING_M
-        up, behind, ahead = chart.up_body(x_m + np.array((0.0, -1.0, 1.0)), y_m)
-        x = (ahead - behind) / np.linalg.norm(ahead - behind)
-        pose = np.eye(4)
-        pose[:3] = np.column_stack((x, np.cross(up, x), up, up * (self.radius_m + self.height_m)))
-        return pose
+        return _body_from(self).copy()
+
+
+@lru_cache(8)
+def _body_from(plot: Plot) -> Array:
+    chart = Chart(plot.chart, plot.radius_m)
+    x_m, y_m = plot.column * SOIL_SPACING_M, plot.row * SOIL_SPACING_M
+    up, behind, ahead = chart.up_body(x_m + np.array((0.0, -1.0, 1.0)), y_m)
+    x = (ahead - behind) / np.linalg.norm(ahead - behind)
+    pose = np.eye(4)
+    pose[:3] = np.column_stack((x, np.cross(up, x), up, up * (plot.radius_m + plot.height_m)))
+    return pose
 
 
 def plot_at(up_body: Array, radius_m: float, height_m: float) -> Plot:

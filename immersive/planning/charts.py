@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Affine2D
 
-from immersive.geometry.vectors import Array
+from immersive.planning.grids import shading
 from immersive.planning.results import Map, Measurement, Outlook, TraverseReport
 
 SUN, EARTH, GOOD, BAD, GROUND = "#E69F00", "#56B4E9", "#009E73", "#D55E00", "#808080"
@@ -40,12 +40,6 @@ def styled(dark: bool = False) -> Iterator[None]:
     """Make and draw figures within this."""
     with _ONE_AT_A_TIME, matplotlib.style.context(["default", *["dark_background"] * dark, _RC]):
         yield
-
-
-def shading(heights_m: Array, spacing_m: float) -> Array:
-    """Return relief from 0 to 1, as lit from the top left."""
-    down, across = np.gradient(heights_m, spacing_m)
-    return (0.5 + 1.2 * (down + across) / np.sqrt(1 + down**2 + across**2)).clip(0, 1)
 
 
 def draw_map(figure: Figure, shown: Map) -> list[Any]:

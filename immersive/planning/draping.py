@@ -12,8 +12,7 @@ from immersive.geometry.chart import Chart, chart_origin
 from immersive.geometry.vectors import Array, Vec3
 from immersive.planning.atlas import legend_of, values_of
 from immersive.planning.cards import text_card
-from immersive.planning.charts import shading
-from immersive.planning.grids import Window, grid_round, ups_in
+from immersive.planning.grids import Window, grid_round, shading, ups_in
 from immersive.planning.heat import HeatMap
 from immersive.planning.kinds import KINDS, Kind, map_named
 from immersive.planning.maps import Mapper, Question

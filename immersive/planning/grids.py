@@ -82,3 +82,9 @@ def _spans_rad(grid: PixelMap, window: Window) -> list[float]:
         ups = grid.up_body(np.tile(cols, 9), np.repeat(rows, 9)).reshape(9, 9, 3)
     steps = (np.linalg.norm(np.diff(ups, axis=axis), axis=2) for axis in (0, 1))
     return [float(np.nansum(each, axis=axis).max()) for axis, each in enumerate(steps)]
+
+
+def shading(heights_m: Array, spacing_m: float) -> Array:
+    """Return relief from 0 to 1, as lit from the top left."""
+    down, across = np.gradient(heights_m, spacing_m)
+    return (0.5 + 1.2 * (down + across) / np.sqrt(1 + down**2 + across**2)).clip(0, 1)

@@ -1,6 +1,10 @@
-"""From a State's plan to the World's drawing. The slow parts are made by workers."""
+"""From a State's plan to the World's drawing. The slow parts are made by workers.
+
+Only they import `charts`, which takes a second.
+"""
 
 import math
+import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
@@ -13,7 +17,6 @@ from immersive.errors import ImmersiveError
 from immersive.geometry.body import lat_lon_deg, up_from_lat_lon
 from immersive.geometry.triples import normalised
 from immersive.geometry.vectors import Vec3
-from immersive.planning import charts
 from immersive.planning.assessment import assess
 from immersive.planning.atlas import grid_over, make_map, map_points
 from immersive.planning.cards import Chart, chart_of, text_card
@@ -35,6 +38,7 @@ from immersive.terrain.turns import wait_for_turn
 T = TypeVar("T")
 # The clock moves a map of the moment in these steps, in which the Moon's Sun goes 0.04°.
 _MOMENTS_A_DAY, _RELAY_S = 8500, 60.0
+_STATUS_S = 0.2  # Figures that changed each frame could not be read.
 _DETAIL_M, _EYE_M, _MAP_PX = 0.5, 2.0, 256
 Tell = Callable[[str], None]
 Cursor = Callable[[State], tuple[float, float] | None]
@@ -42,6 +46,11 @@ Cursor = Callable[[State], tuple[float, float] | None]
 
 class _OvertakenError(Exception):
     pass
+
+
+def _in_turn(make: Callable[[], T]) -> T:
+    wait_for_turn()
+    return make()
 
 
 class _Slot(Generic[T]):
@@ -72,7 +81,7 @@ class _Slot(Generic[T]):
         if self._job is None and (what, when) != self._begun:
             self._begun, self._job = (
                 (what, when),
-                None if what is None else self._worker.submit(make),
+                None if what is None else self._worker.submit(_in_turn, make),
             )
         if self._job is not None and (tell is None or self._job.done()):
             job, self._job = self._job, None
@@ -118,6 +127,8 @@ class Illustrator:
         self.report: TraverseReport | None = None
         self._sited: tuple[Vec3, bool, Site] | None = None
         self._charted_s = math.nan
+        self._lines: tuple[str, ...] = ()
+        self._lines_due_s = 0.0
 
     @property
     def busy(self) -> bool:
@@ -133,7 +144,10 @@ class Illustrator:
         plan, drawing = state.plan, self._world.drawing
         lined = plan.traverse, plan.towers, plan.tool, plan.selected, plan.ends_body_m, plan.spot
         self._sketch.ask(True, lined, partial(sketch_of, plan, self._world.surface), tell)
-        lines = status_lines(self._world, state)
+        if wait or time.monotonic() > self._lines_due_s:
+            self._lines = status_lines(self._world, state)
+            self._lines_due_s = time.monotonic() + _STATUS_S * bool(self._lines)
+        lines = self._lines
         self._status.ask(bool(lines) or None, lines, partial(text_card, lines), tell)
         self._drape.ask(*self._drape_of(state, wait), tell)
         self._charts.ask(*self._chart_of(state, wait), tell)
@@ -216,10 +230,14 @@ class Illustrator:
         )
 
     def _profile(self, state: State) -> tuple[Chart, Cursor]:
+        from immersive.planning import charts
+
         line = measure(self._charts.survey(state).surface, *np.array(state.plan.ends_body_m))
         return chart_of(partial(charts.draw_profile, line=line), 380), lambda _: None
 
     def _route(self, state: State, start_s: float) -> tuple[Chart, Cursor]:
+        from immersive.planning import charts
+
         scene, survey = self._world.scene, self._charts.survey(state)
         self.report = report = assess(
             survey, state.plan.traverse, start_s, scene.vehicle, scene.limits
@@ -234,6 +252,8 @@ class Illustrator:
         )
 
     def _map(self, state: State, site: Site, et_s: float) -> tuple[Chart, Cursor]:
+        from immersive.planning import charts
+
         survey, plan = self._charts.survey(state), state.plan
         survey.need_dems("Maps need")
         here = up_from_lat_lon(*site.at) + 64 * site.spacing_m / survey.radius_m * np.vstack(
@@ -254,6 +274,8 @@ class Illustrator:
     def _outlook(
         self, state: State, kind: Any, start_s: float, days: float
     ) -> tuple[Chart, Cursor]:
+        from immersive.planning import charts
+
         at, height_m = (
             state.plan.spot or lat_lon_deg(state.rig.floor_body_m),
             state.plan.overlay.height_m,

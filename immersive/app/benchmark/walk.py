@@ -41,6 +41,7 @@ if TYPE_CHECKING:
 
 _COVERAGE_SAMPLES = 10
 _OPENXR_FRAMES = 200
+_WAKING_FRAMES = 120  # A GPU that has waited for the ground has let its clock drop.
 _LOADED_ROCK_DENSITY = 0.0036
 _ROVER_CIRCLE_M = 7.0
 _HEADINGS = 12
@@ -142,9 +143,10 @@ def _timed_walk(visit: "Visit", headset: ScriptedHeadset, course: Course) -> dic
     frames_ms, python_ms, passes_ms, ground, late = [], [], [], [], []
     objects, rocks, pages = visit.renderer.objects, [], []
     walked_m, readings, levels = 0.0, [], []
+    warm_up_frames = WARM_UP_FRAMES if visit.renderer.driver.software else _WAKING_FRAMES
     with steady_interpreter():
         first_s = time.perf_counter()
-        for index in range(-WARM_UP_FRAMES, course.frames):
+        for index in range(-warm_up_frames, course.frames):
             headset.pose_for(time.perf_counter() - first_s, visit.state)
             before_m = np.array(visit.state.rig.floor_body_m)
             start_s = time.perf_counter()
