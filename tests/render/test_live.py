@@ -86,3 +86,16 @@ def test_the_ground_has_no_holes_while_streaming_lags_behind_a_fast_eye(world, n
             ground = target.depth.read(GL.GL_RED, 1)[0, ..., 0] > 0
             assert ground[-1].all()
             assert np.array_equal(ground, np.maximum.accumulate(ground))
+
+
+def test_a_camera_far_from_the_viewer_shows_the_ground_beneath_it(world, new_renderer):
+    from OpenGL import GL
+
+    eye_m = up_from_polar(3, 310) * (RADIUS_M + hills_m(3, 310) + 20)
+    pose = place(world, Viewpoint(at=POLE, eye=eye_m, look=(0, -89))).body_from_camera
+    with new_renderer() as renderer:
+        state, views = scene_at(world, 10, 30)
+        renderer.settle(state, views)
+        renderer.draw(state, views, SIZE_PX)
+        target = renderer.draw_camera(state, View(pose, centred_tangents(70, SIZE_PX)), SIZE_PX)
+        assert target.depth.read(GL.GL_RED, 1).all()

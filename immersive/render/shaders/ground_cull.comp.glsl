@@ -37,8 +37,10 @@ void main() {
     ivec4 edges = ivec4(equal(id.xxyy, ivec4(0, PATCHES - 1, 0, PATCHES - 1))) << ivec4(8, 9, 10, 11);
     for (int view = 0; view < int(view_count); ++view) {
         // A long lens has no true ground in view for half the way to its focus: see focus.py.
+        // A wide one that is away from the focus has only borrowed it.
         vec3 eye_m = views[view].eye_m.xyz;
-        if (distance(centre_m, eye_m) + radius_m < 0.5 * length(cross(eye_m, origin_up))) continue;
+        bool narrow = views[view].tangents.y - views[view].tangents.x < 1.0;
+        if (narrow && distance(centre_m, eye_m) + radius_m < 0.5 * length(cross(eye_m, origin_up))) continue;
         if (sphere_in_view(view, centre_m, radius_m)) {
             int flags = view | edges.x | edges.y | edges.z | edges.w;
             patches[atomicAdd(patch_count, 1u)] = ivec4(corner, level, flags);
