@@ -34,12 +34,9 @@ class _Swapchain:
         size_px: tuple[int, int],
         first_eye: int,
         layers: int,
-        storable: bool,
     ) -> None:
         is_depth = image_format in DEPTH_FORMATS
         target = _Usage.DEPTH_STENCIL_ATTACHMENT_BIT if is_depth else _Usage.COLOR_ATTACHMENT_BIT
-        if storable:
-            target |= _Usage.UNORDERED_ACCESS_BIT | _Usage.MUTABLE_FORMAT_BIT
         description = xr.SwapchainCreateInfo(
             usage_flags=target | _Usage.TRANSFER_DST_BIT | _Usage.SAMPLED_BIT,
             format=image_format,
@@ -55,7 +52,8 @@ class _Swapchain:
         images = xr.enumerate_swapchain_images(self._handle, xr.SwapchainImageOpenGLKHR)
         self._textures = [image.image for image in images]
         self._first_eye = first_eye
-        self._transfer = Transfer(image_format, layers, size_px, storable)
+        # Under OpenGL, usage flags limit nothing. Monado refuses the one for stores to sRGB.
+        self._transfer = Transfer(image_format, layers, size_px, storable=_way() == "auto")
         self._index = ct.c_uint32()
         self._acquire = xr.SwapchainImageAcquireInfo()
         self._wait = xr.SwapchainImageWaitInfo(xr.INFINITE_DURATION)
@@ -99,7 +97,7 @@ class ProjectionLayer:
                 "The OpenXR runtime offers no usable colour format "
                 f"({', '.join(map(hex, offered))}). Update it, or make another runtime active."
             )
-        self._arrangements = _arrangements()
+        self._layer_counts = (1,) if _way() == "per-eye" else (2, 1)
         self._swapchains: list[_Swapchain] = []
         self._views = (xr.CompositionLayerProjectionView * 2)(
             xr.CompositionLayerProjectionView(), xr.CompositionLayerProjectionView()
@@ -145,25 +143,17 @@ class ProjectionLayer:
         self, formats: list[int], size_px: tuple[int, int], required: bool
     ) -> list[xr.SwapchainSubImage]:
         """Return each eye's image in the best arrangement that the runtime accepts."""
-        choices = [
-            (image_format, layers, storable)
-            for image_format in formats
-            for layers, storable in self._arrangements
-            if image_format == COLOR_FORMATS[0] or not storable
-        ]
-        for choice in choices:
-            image_format, layers, storable = choice
+        choices = [(f, layers) for f in formats for layers in self._layer_counts]
+        for image_format, layers in choices:
             made: list[_Swapchain] = []
             try:
                 for eye in range(0, 2, layers):
-                    made.append(
-                        _Swapchain(self._session, image_format, size_px, eye, layers, storable)
-                    )
+                    made.append(_Swapchain(self._session, image_format, size_px, eye, layers))
             except xr.XrException:
                 self._calls.reclaim_context()
                 for swapchain in made:
                     swapchain.close(self._calls)
-                if required and choice == choices[-1]:
+                if required and (image_format, layers) == choices[-1]:
                     raise
             else:
                 self._calls.reclaim_context()
@@ -172,12 +162,8 @@ class ProjectionLayer:
         return []
 
 
-def _arrangements() -> list[tuple[int, bool]]:
-    """Return what to ask for, best first: a swapchain's layers, and whether shaders store to it."""
-    ways = {"auto": (2, True), "plain": (2, False), "per-eye": (1, False)}
-    choice = os.environ.get("IMMERSIVE_XR_SWAPCHAINS") or "auto"
-    if choice not in ways:
-        raise DisplayError(
-            f"IMMERSIVE_XR_SWAPCHAINS is '{choice}'. Set it to auto, plain or per-eye."
-        )
-    return list(ways.values())[list(ways).index(choice) :]
+def _way() -> str:
+    way = os.environ.get("IMMERSIVE_XR_SWAPCHAINS") or "auto"
+    if way not in ("auto", "plain", "per-eye"):
+        raise DisplayError(f"IMMERSIVE_XR_SWAPCHAINS is '{way}'. Set it to auto, plain or per-eye.")
+    return way

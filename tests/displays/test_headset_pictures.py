@@ -40,6 +40,8 @@ def show_both_eyes(windowed, layers):
         return real(session, info)
 
     intercept("xrEndFrame", end_frame)
+    if layers == 2:
+        GL.glCopyImageSubData = None  # A shader stores the colour.
     loop = Loop()
     loop.show(PIXELS)
     formats = GL.GL_SRGB8_ALPHA8, GL.GL_DEPTH_COMPONENT32F

@@ -75,7 +75,9 @@ class ShapeModel:
                 status = Path(spec.path).stat()
             except OSError as error:
                 raise ImmersiveError(
-                    f"Cannot read the shape {spec.path}: {error.strerror or error}."
+                    f"Cannot read the shape {spec.path}: {error.strerror or error}. None is "
+                    "shipped: fetch one, as from the Small Bodies Node of NASA's Planetary Data "
+                    "System, and name it after the scene."
                 ) from error
             origin = str(Path(spec.path).resolve()), status.st_size, status.st_mtime_ns, spec.units
         text = ascii((_EDITION, origin, spec.resolution, spec.blur))
