@@ -92,7 +92,7 @@ def launch(world: World, viewpoint: Viewpoint, options: RunOptions) -> RunReport
 
             check_folder(options.folder, "Give another --out.")
             _log.info("There is no headset and no desktop, so here are some views of the site.")
-            if options.dig is not None and (options.dig.device or options.dig.emulate):
+            if options.dig.device or options.dig.emulate:
                 _log.warning("Views need no haptic device. `immersive haptics test` tries one.")
             quality = quality_named(options.quality or "high")
             with staged(world, state, options.trick) as still:
