@@ -22,6 +22,7 @@ class Basis:
 
     def __init__(self, owner: Resources, quality: Quality, draped: bool) -> None:
         self.origin_body_m, self.render_from_body, self.scale = np.zeros(3), np.eye(3), 1.0
+        self.lags = False  # Whether any level reaches less far than it should.
         self.macros: dict[str, int | float] = {
             "TILE_TEXELS": quality.tile_texels,
             "SOIL_BLOCK_TEXELS": BLOCK_TEXELS,
@@ -34,6 +35,7 @@ class Basis:
             "DRAPED": int(draped),
             "MAX_TINT": MAX_TINT,
             "SMALL_BODY": 0,
+            "LAGGING": 1,
         }
         self._block = UniformBlock(
             owner,

@@ -182,7 +182,7 @@ class Clipmap(Basis):
                 for window in self._windows
             ]
         mesh_texels = (PATCHES // 2 + 1) * self._patch_cells + 2
-        finest, coarsest = _describe_levels(
+        finest, coarsest, self.lags = _describe_levels(
             x, y, self.base_m, tile, mesh_texels, block["windows"], block["levels"]
         )
         needed = self._level_reaching(focus.distance_m, (PATCHES // 2 - 1) * self._patch_cells)
@@ -211,10 +211,13 @@ def _describe_levels(
     mesh_texels: int,
     windows: NDArray[np.int32],
     levels: NDArray[np.float32],
-) -> tuple[int, int]:
-    """Fill `levels` for an origin in texels of level 0. Return the finest and coarsest to draw."""
+) -> tuple[int, int, bool]:
+    """Fill `levels` for an origin in texels of level 0.
+
+    Return the finest and the coarsest to draw, and whether any of those falls short of its reach.
+    """
     texels, reach_m = tile * TILES, math.inf
-    finest, coarsest = 1, 0
+    finest, coarsest, lags = 1, 0, False
     for level in range(len(levels) - 1, -1, -1):
         step = 2.0**level
         at_x, at_y = x / step - windows[level, 0], y / step - windows[level, 1]
@@ -224,6 +227,7 @@ def _describe_levels(
         if windows[level, 2] and covered >= mesh_texels and (first or finest == level + 1):
             finest, coarsest = level, level if first else coarsest
             reach_m = min(min(covered, REACH_TILES * tile) * step * base_m, 0.7 * reach_m)
+            lags |= covered < REACH_TILES * tile
         levels[level, 0], levels[level, 1] = x / step % texels + 0.5, y / step % texels + 0.5
         levels[level, 2], levels[level, 3] = 1 / (step * base_m), reach_m
-    return finest, coarsest
+    return finest, coarsest, lags

@@ -97,6 +97,8 @@ class Shading:
             OTHER_LIGHTS=not self._software or lamps or (self._shine_w_m2 > 0 and not faint),
             OBJECTS=not self._software or objects,
             LENSED=not self._software or (views.savings is not None and views.savings.lensed),
+            # Among rocks it gains too little to be worth a second compilation.
+            LAGGING=not self._software or self._basis.lags or objects,
             SHOWS_PAGES=shows_pages,
         )
         assert self._described is not None

@@ -27,7 +27,7 @@ Detail detail_at(vec2 offset_m) {
     int level = int(ceil(log2(max(range_m / (REACH_TEXELS * base_spacing_m), 1.0))));
     level = clamp(level, finest_level, coarsest_level);
     // A level reaches less far while its streaming lags.
-    while (level < coarsest_level && range_m > levels[level].w) ++level;
+    while (LAGGING != 0 && level < coarsest_level && range_m > levels[level].w) ++level;
     float fade = level < coarsest_level ? smoothstep(FADE_START, 1.0, range_m / levels[level].w) : 0.0;
     return Detail(level, fade);
 }

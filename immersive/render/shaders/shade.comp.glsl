@@ -135,5 +135,5 @@ void main() {
         if (!shown) radiance = vec4(0.0);
         else if (!covered && (amid == 0.0 || i == 0)) radiance = shaded(pixel, amid > 0.0 ? 2.0 : 1.0, amid > 0.0 ? amid : ground_depth(pixel));
         if (!covered && !off_target(pixel)) imageStore(radiance_image, pixel, radiance);
-    } while (++i < side * side);
+    } while (LENSED != 0 && ++i < side * side);
 }
