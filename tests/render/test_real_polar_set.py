@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from PIL import Image
+from scipy.ndimage import maximum_filter
 
 from immersive import Simulator
 from tests.support.trace import PolarTrace, direction, pixel_rays
@@ -73,3 +74,12 @@ def test_the_sun_map_agrees_with_the_rendered_shadows(moon):
     rows, cols = np.floor(500 + 1_737_400 / 3.2 * np.array((south, east))).astype(int)
     assert 0.2 < np.mean(frame.sun > 0.5) < 0.8
     assert np.mean((shown.values[rows, cols] > 0.5) == (frame.sun > 0.5)) >= 0.99
+
+
+def test_no_grain_of_soil_is_lit_deep_in_a_shadow(trace):
+    view = {"time": "2026-12-05T09:00", "at": SUMMIT, "look": (160, -48), "fov": 45}
+    with Simulator(*trace.paths, detail=True) as simulator:
+        frame = simulator.render(**view, size=(320, 240), quality="low")
+    light, deep = frame.radiance[..., 1], maximum_filter(frame.sun, 15) == 0
+    assert 0.5 < deep.mean() < 0.95
+    assert light[deep].max() < 0.1 * light[frame.sun == 1].mean()

@@ -36,6 +36,8 @@ vec3 sunlight(Spot spot, Ground middle, vec2 along_m, vec2 across_m, float lift_
     int taps = clamp(int(min(ceil(length_m / spacing_m), most_taps)), min(2, SHADING_TAPS), SHADING_TAPS);
     // The grain's own shadows are in its pattern; only those of farther relief yield to its height.
     float lift_rad = smoothstep(2.0, 8.0, middle.skyline_m / spacing_m) * lift_m / middle.skyline_m;
+    // Behind a near crest stand others. Unbounded, a lift would light specks deep in a shadow.
+    lift_rad = min(lift_rad, max(0.2 * elevation_rad, sun_radius_rad));
     float seen = 0.0, lit = 0.0, shade = 0.0;
     vec3 lit_normal = vec3(0.0);
     int i = 0;
