@@ -49,7 +49,8 @@ def main() -> None:
         held.enter_context(closing(OffscreenContext()))
         from OpenGL import GL
 
-        from immersive.app.loop import Loop, steady_interpreter
+        from immersive.app.loop import Loop
+        from immersive.app.steady import steady_interpreter
         from immersive.app.visit import Visit
 
         visit = held.enter_context(closing(Visit(world, state, quality_named(asked.quality), 100)))

@@ -76,7 +76,8 @@ def rendering(stack, world, state, spec, size_px):
 
     from immersive.app.benchmark.course import Course
     from immersive.app.benchmark.wearer import ScriptedHeadset
-    from immersive.app.loop import Loop, steady_interpreter
+    from immersive.app.loop import Loop
+    from immersive.app.steady import steady_interpreter
     from immersive.app.visit import Visit
     from immersive.render.quality import quality_named
 

@@ -1,10 +1,6 @@
 """The one frame loop: inputs, step, draw, present."""
 
-import gc
-import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING, Protocol
 
 from displays.frame import Picture
@@ -14,6 +10,7 @@ from immersive.app.errands import Errands
 from immersive.app.hand_controls import HandControls
 from immersive.app.headset_controls import HeadsetControls
 from immersive.app.requests import Requests
+from immersive.app.steady import steady_interpreter
 from immersive.app.visit import Visit
 from immersive.simulation.inputs import Inputs
 from immersive.simulation.rig import head_on_body
@@ -29,8 +26,6 @@ _IDLE_S = 0.02
 _HEADSET_PATIENCE_S = 15.0
 # The window answers its keys this often, however slow the wall is.
 _WALL_PATIENCE_S = 0.1
-# A worker that wants the interpreter must hand it back this soon.
-_SWITCH_INTERVAL_S = 0.0001
 # A headset waits between frames, so workers can afford to sit out the whole of one.
 _WORN_WORKER_PATIENCE_S = 1 / 90
 
@@ -164,16 +159,3 @@ class Loop:
 
 def _paces(worn: HeadsetFrame | None) -> bool:
     return worn is not None and (worn.paced or bool(worn.eyes))
-
-
-@contextmanager
-def steady_interpreter() -> Iterator[None]:
-    """Keep the garbage collector's long passes, and the workers, out of the frame's way."""
-    interval_s = sys.getswitchinterval()
-    sys.setswitchinterval(_SWITCH_INTERVAL_S)
-    gc.freeze()
-    try:
-        yield
-    finally:
-        gc.unfreeze()
-        sys.setswitchinterval(interval_s)

@@ -136,7 +136,8 @@ def _dig_figures(visit: "Visit", readings: list[Reading]) -> dict[str, Any] | No
 def _timed_walk(visit: "Visit", headset: ScriptedHeadset, course: Course) -> dict[str, Any]:
     from OpenGL import GL
 
-    from immersive.app.loop import Loop, steady_interpreter
+    from immersive.app.loop import Loop
+    from immersive.app.steady import steady_interpreter
 
     loop, timer, terrain = Loop(visit, headset, None), visit.renderer.timer, visit.renderer.ground
     timer.enabled = True

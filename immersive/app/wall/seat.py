@@ -93,8 +93,8 @@ class Seat:
         if luggage is None or luggage == self._luggage:
             return
         progress("Opening the scene", None)
-        from immersive.app.loop import steady_interpreter
         from immersive.app.presets import candidates
+        from immersive.app.steady import steady_interpreter
         from immersive.app.wall.painter import ScenePainter
         from immersive.exercise.soil_feed import SoilReceiver
         from immersive.scene.luggage import moved, unpacked
