@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from itertools import pairwise
+from pathlib import Path
 
 import pytest
 
@@ -110,8 +111,10 @@ def test_four_nodes_show_the_same_frames_through_every_mishap(room):
     stall_s = room.longest_stall_s(0, killed_s)
     restarted_s = time.monotonic()
     # It would have a machine to itself, so it need not share cores with the rest as it starts.
-    with contextlib.suppress(PermissionError):
-        os.setpriority(os.PRIO_PROCESS, room.start_node(1).pid, -15)
+    pid = room.start_node(1, start_new_session=True).pid
+    with contextlib.suppress(OSError):
+        os.setpriority(os.PRIO_PROCESS, pid, -15)
+        Path(f"/proc/{pid}/autogroup").write_text("-15")  # Linux shares cores by session first.
     room.assert_locked(50)
     back_s = min(room.swaps(1, restarted_s).values()) - restarted_s
 
